@@ -1,0 +1,3 @@
+from evostream.cli import main
+
+main()

@@ -1,0 +1,71 @@
+"""The `evostream` command. Results go to stdout; progress and errors go to stderr."""
+
+from __future__ import annotations
+
+import logging
+import os
+import sys
+from typing import NoReturn
+
+import click
+
+import evostream
+from evostream.cli import inspect, run, serve, shell, spec
+from evostream.cli.output import say
+from evostream.errors import Error, Finished, Wait
+
+
+@click.group(invoke_without_command=True)
+@click.version_option(evostream.__version__, prog_name="evostream")
+@click.pass_context
+def command(context: click.Context) -> None:
+    """Optimize simulators and rigs that are slow, flaky and live elsewhere.
+
+    TARGET is a spec (motor.toml), a study file (motor.evo) or an address (tcp://127.0.0.1:7878).
+    Running a command again resumes.
+    """
+    if not context.invoked_subcommand:
+        click.echo(context.get_help())
+
+
+for _subcommand in (
+    spec.init,
+    run.run,
+    serve.serve,
+    shell.ask,
+    shell.tell,
+    shell.fail,
+    inspect.status,
+    inspect.best,
+    inspect.trials,
+):
+    command.add_command(_subcommand)
+
+
+class _ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def _quit(code: int, message: object) -> NoReturn:
+    say(f"evostream: {message}")
+    sys.exit(code)
+
+
+def main() -> None:
+    logging.getLogger("evostream").addHandler(_ToStderr())
+    try:
+        sys.exit(command.main(prog_name="evostream", standalone_mode=False))
+    except click.ClickException as error:
+        _quit(error.exit_code, error.format_message())
+    except click.Abort:
+        _quit(130, "interrupted")
+    except Finished as error:
+        _quit(3, error)
+    except Wait as error:
+        _quit(4, error)
+    except BrokenPipeError:  # as in `evostream trials | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except (Error, OSError) as error:
+        _quit(1, error)

@@ -1,0 +1,91 @@
+"""`status`, `best` and `trials`: they only read, so they work beside a running study."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from evostream.cli import output
+from evostream.cli.output import json_option, spell, to_json
+from evostream.cli.target import Target, reconnect_option
+from evostream.core.settings import signs
+from evostream.net.verbs import best_map, trial_map
+from evostream.study import Study
+
+if TYPE_CHECKING:
+    from evostream.net.client import Client
+
+STATES = ("pending", "complete", "failed", "lost", "retracted")
+
+
+@click.command()
+@click.argument("target")
+@json_option
+@reconnect_option
+def status(target: str, as_json: bool, reconnect: float) -> None:
+    """Show how far the study has come."""
+    with Target(target).read(reconnect=reconnect) as source:
+        now = source.status()
+    if as_json:
+        print(to_json(now))
+        return
+    method = "" if now["method"] == now["strategy"] else f" ({now['method']})"
+    rows = [
+        ("strategy", spell(now["strategy"] + method)),
+        ("budget", f"{now['spent']} of {now['budget']} spent" if now["budget"] else "none"),
+        *((state, str(now[state])) for state in STATES),
+        ("finished", f"yes ({now['reason']})" if now["finished"] else "no"),
+    ]
+    if now["best_value"] is not None:
+        rows.append(("best value", spell(now["best_value"])))
+    output.print_pairs(rows)
+
+
+def show_best(source: Study | Client, as_json: bool) -> None:
+    info, front = source.info(), source.pareto_front
+    several = len(signs(info["direction"])) > 1
+    if as_json:
+        print(
+            to_json(
+                [trial_map(t) for t in front] if several else best_map(front[0] if front else None)
+            )
+        )
+    elif not front:
+        output.say(
+            "no result meets the constraints yet"
+            if source.status()["complete"]
+            else "no result yet"
+        )
+    elif several:
+        output.print_table(front, list(info["space"]))
+    else:
+        output.print_best(front[0])
+
+
+@click.command()
+@click.argument("target")
+@json_option
+@reconnect_option
+def best(target: str, as_json: bool, reconnect: float) -> None:
+    """Show the best result, or for several objectives the Pareto front."""
+    with Target(target).read(reconnect=reconnect) as source:
+        show_best(source, as_json)
+
+
+@click.command()
+@click.argument("target")
+@click.option("--state", type=click.Choice(STATES, case_sensitive=False), help="Only these.")
+@json_option
+@reconnect_option
+def trials(target: str, state: str | None, as_json: bool, reconnect: float) -> None:
+    """List the trials."""
+    with Target(target).read(reconnect=reconnect) as source:
+        chosen = (trial for trial in source.trials() if state in (None, trial.state))
+        if not as_json:
+            output.print_table(chosen, list(source.info()["space"]))
+            return
+        print(end="[")
+        for place, trial in enumerate(chosen):
+            print(",\n" * (place > 0), to_json(trial_map(trial)), sep="", end="")
+        print("]")

@@ -1,0 +1,94 @@
+"""Text for people and JSON for programs."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from evostream import checks
+from evostream.core.views import Trial
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, as on the wire.")
+
+
+def harmless(text: str) -> str:
+    """Users' text with its control characters spelt out, so that it cannot drive the terminal."""
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    )
+
+
+def say(message: str) -> None:
+    print(harmless(message), file=sys.stderr, flush=True)
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN or infinity, which metrics may hold."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and value - value != 0 else value
+
+
+def to_json(value: Any) -> str:
+    try:
+        return json.dumps(value, allow_nan=False)
+    except ValueError:
+        return json.dumps(_finite(value))
+
+
+def spell(value: Any, brief: bool = False) -> str:
+    """A value in full, or to six digits and a cell's width."""
+    value = checks.plain(value)
+    if isinstance(value, dict):
+        return " ".join(f"{harmless(key)}={spell(item, brief)}" for key, item in value.items())
+    if isinstance(value, list):
+        shown = [spell(item, brief) for item in (value[:4] if brief else value)]
+        return f"[{', '.join(shown + ['...'] * (len(shown) < len(value)))}]"
+    if isinstance(value, float) and brief:
+        return f"{value:.6g}"
+    return harmless(value) if isinstance(value, str) else json.dumps(value)
+
+
+def print_pairs(pairs: Iterable[tuple[str, str]]) -> None:
+    rows = [(harmless(label), text) for label, text in pairs]
+    width = max(len(label) for label, _ in rows)
+    for label, text in rows:
+        print(f"{label:{width}}  {text}")
+
+
+def print_best(trial: Trial) -> None:
+    print(f"best value {spell(trial.value)} (trial {trial.id})")
+    print_pairs(
+        (f"  {name}", spell(value)) for name, value in (trial.applied or trial.params).items()
+    )
+
+
+def print_table(trials: Iterable[Trial], names: list[str]) -> None:
+    """Printed a page at a time, so that a long study needs no more memory than a short one."""
+    from itertools import islice
+
+    rows = (
+        [
+            str(trial.id),
+            trial.state,
+            "" if trial.value is None else spell(trial.value, brief=True),
+            *(spell((trial.applied or trial.params)[name], brief=True) for name in names),
+            harmless(trial.reason or "")
+            or "infeasible" * any(c > 0 for c in trial.constraints or ()),
+        ]
+        for trial in trials
+    )
+    page = [["id", "state", "value", *names, "note"], *islice(rows, 1000)]
+    widths = [0] * len(page[0])
+    while page:
+        widths = [max(width, *map(len, column)) for width, column in zip(widths, zip(*page))]
+        print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in page))
+        page = list(islice(rows, 1000))

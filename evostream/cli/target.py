@@ -1,0 +1,102 @@
+"""TARGET: a spec, a study file or an address, opened as a `Study` or a `Client`."""
+
+from __future__ import annotations
+
+import re
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from evostream import checks
+from evostream.cli import spec
+from evostream.core import settings
+from evostream.errors import Invalid, Locked
+from evostream.space import Space
+from evostream.storage import opening
+from evostream.study import Study
+
+if TYPE_CHECKING:
+    from evostream.net.client import Client
+
+LOCK_PATIENCE = 10.0
+
+reconnect_option = click.option(
+    "--reconnect",
+    type=click.FloatRange(0),
+    default=3.0,
+    metavar="SECONDS",
+    show_default=True,
+    help="How long to keep trying a server that is out of reach.",
+)
+
+
+class Target:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.address = text if "://" in text else None
+        self.spec = (
+            spec.read(Path(text)) if not self.address and text.lower().endswith(".toml") else None
+        )
+        self.path = self.spec.path if self.spec else Path(text)
+        if not self.address and re.fullmatch(r"[\w.-]+:\d+", text) and not self.path.exists():
+            raise Invalid(f"an address starts with its scheme: tcp://{text}")
+
+    def _client(self, address: str, options: dict[str, Any]) -> Client:
+        from evostream.net.client import Client
+
+        return Client(address, **options)
+
+    @property
+    def started(self) -> bool:
+        return not self.spec or (self.path.exists() and self.path.stat().st_size > 0)
+
+    def read(self, **client: Any) -> Study | Client:
+        """For questions. A spec that has not started gives an empty study."""
+        if self.address:
+            return self._client(self.address, client)
+        if self.spec and not self.started:
+            with checks.about(self.text):
+                return Study(self.spec.space.parameters, **self.spec.keywords)
+        return Study.open(self.path, readonly=True)
+
+    def write(self, **client: Any) -> Study | Client:
+        """For changes, which go through the server that holds the file, if there is one."""
+        if self.address:
+            return self._client(self.address, client)
+        try:
+            return self.own()
+        except Locked as locked:
+            if not locked.address:
+                raise
+            if self.spec:  # refuses a spec that no longer describes the served study
+                opening.on_file(self.path, self.spec.space, self.spec.keywords, readonly=True)
+            return self._client(locked.address, client)
+
+    def own(self) -> Study:
+        """The study file, with its lock."""
+        if self.address:
+            raise Invalid(f"give a spec or a study file, not the address {self.address}")
+        deadline = time.monotonic() + LOCK_PATIENCE
+        while True:
+            try:
+                if self.spec:
+                    return Study(self.spec.space.parameters, path=self.path, **self.spec.keywords)
+                return Study.open(self.path)
+            except Locked as locked:
+                if locked.address:
+                    raise
+                if time.monotonic() > deadline:
+                    raise Locked(
+                        f"another process is writing {self.path}; to share a study, start "
+                        f"`evostream serve {self.text}` first"
+                    ) from None
+
+    def describe(self, **client: Any) -> tuple[Space, dict[str, Any]]:
+        """The space and the `info`, found without changing anything."""
+        with self.read(**client) as source:
+            info = source.info()
+        if self.spec:
+            info |= settings.checked(self.spec.space, self.spec.keywords)
+        return self.spec.space if self.spec else Space(info["space"]), info

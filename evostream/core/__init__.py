@@ -1,0 +1,1 @@
+"""The life cycle of trials. Nothing here does I/O or reads a clock."""

@@ -1,0 +1,133 @@
+"""Runs a strategy for the engine: proposals come in blocks, and outcomes go back in blocks.
+
+The strategy acts only when a trial is asked for and the last block has run out. So what it
+proposes depends on the order of calls alone, and never on when a checkpoint or a query fell.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from evostream.core import codec
+from evostream.core.record import Record
+from evostream.core.visited import Visited
+from evostream.errors import Error
+from evostream.space import Array, Space, split_rows
+from evostream.strategies.base import Problem, Results, Stop, Strategy
+
+
+class Driver:
+    """A *ticket* is a proposal's genes and memo as bytes, which the engine keeps with the trial."""
+
+    def __init__(self, strategy: Strategy, problem: Problem, space: Space, seed: list[int]) -> None:
+        self.strategy, self.problem, self.space = strategy, problem, space
+        self.rng = np.random.Generator(np.random.PCG64(seed))
+        self.search = strategy.start(problem, self.rng)
+        self.stock: deque[tuple[bytes, bytes]] = deque()
+        self.outcomes: list[tuple[bytes, float, Any, Any]] = []
+        self.lost: list[bytes] = []
+        self.restarts: list[str] = []
+        """Reasons, for the engine to announce."""
+        repeats_matter = space.genome.count < math.inf and not problem.noisy
+        self.visited = Visited(space) if repeats_matter else None
+
+    def draw(self, wanted: int, out: int, issued: bytes | None = None) -> tuple[bytes, bytes]:
+        """The next point and its ticket. In a replay, `issued` is the point that went out."""
+        if not self.stock:
+            try:
+                self._restock(wanted, out)
+            except Stop:
+                if issued is None:
+                    raise
+                return issued, self._ticket(issued)
+        point, ticket = self.stock.popleft()
+        if self.visited is not None and point in self.visited:
+            point = self.visited.substitute(self.rng, point)
+            ticket = self._ticket(point, ticket)
+        if issued is not None and issued != point:  # another numpy or BLAS
+            point, ticket = issued, self._ticket(issued, ticket)
+        return point, ticket
+
+    def report(self, record: Record, score: float, cost: Any) -> None:
+        """Hold an outcome for the strategy. That uses up the trial's ticket."""
+        ticket, record.ticket = record.ticket, None
+        if ticket is None or record.applied:
+            ticket = self._ticket(record.applied or record.point, ticket)
+        self.outcomes.append((ticket, score, cost, record.constraints))
+
+    def _ticket(self, point: bytes, proposed: bytes | None = None) -> bytes:
+        """The ticket of a point that stands in for a proposal, or that came from elsewhere."""
+        genes = self.space.genes([point]).tobytes()
+        return genes + (proposed[len(genes) :] if proposed else bytes(8 * self.search.memo_size))
+
+    def _split(self, tickets: Any) -> tuple[Array, Array]:
+        rows = np.frombuffer(bytearray().join(tickets)).reshape(len(tickets), -1)
+        size = self.space.genome.size
+        return rows[:, :size], rows[:, size:]
+
+    def _catch_up(self) -> None:
+        if self.lost:
+            self.search.lose(*self._split(self.lost))
+            self.lost = []
+        if self.outcomes:
+            tickets, scores, costs, constraints = zip(*self.outcomes)
+            results = Results(*self._split(tickets), np.array(scores), costs, constraints)
+            self.search.learn(self.rng, results)
+            self.outcomes = []
+
+    def _restock(self, wanted: int, out: int) -> None:
+        self._catch_up()
+        genes, memos = self.search.propose(self.rng, wanted, out)
+        self.restarts += self.search.restarts()
+        rows = np.concatenate((genes,) if memos is None else (genes, memos), axis=1, dtype=float)
+        size = self.space.genome.size
+        width = size + self.search.memo_size
+        if not len(rows) or rows.shape[1] != width or not math.isfinite(np.vdot(genes, genes)):
+            raise Error(
+                f"strategy {self.strategy.name!r} must propose one or more rows of {size} finite "
+                f"genes, with memos of {self.search.memo_size}"
+            )
+        self.stock.extend(zip(self.space.points(genes), split_rows(np.ascontiguousarray(rows))))
+
+    def recommend(self) -> bytes | None:
+        """The strategy's estimate of the best point, asked of a copy so that nothing changes."""
+        twin = Driver(self.strategy, self.problem, self.space, [0])
+        twin.restore(self.state())
+        twin._catch_up()
+        genes = twin.search.recommend()
+        return None if genes is None else self.space.points(genes[None])[0]
+
+    def state(self) -> bytes:
+        rng = self.rng.bit_generator.state
+        return codec.pack(
+            {
+                "rng": [rng["state"]["state"].to_bytes(16), rng["state"]["inc"].to_bytes(16)],
+                "spare": [rng["has_uint32"], rng["uinteger"]],
+                "search": self.search,
+                "stock": list(self.stock),
+                "outcomes": self.outcomes,
+                "lost": self.lost,
+                "visited": None if self.visited is None else self.visited.state(),
+            }
+        )
+
+    def restore(self, data: bytes) -> None:
+        state = codec.unpack(data)
+        self.rng.bit_generator.state = {
+            "bit_generator": "PCG64",
+            "state": dict(zip(("state", "inc"), map(int.from_bytes, state["rng"]))),
+            "has_uint32": state["spare"][0],
+            "uinteger": state["spare"][1],
+        }
+        codec.fill(self.search, state["search"])
+        self.stock, self.outcomes, self.lost = (
+            deque(state["stock"]),
+            state["outcomes"],
+            state["lost"],
+        )
+        if self.visited is not None:
+            self.visited.restore(*state["visited"])

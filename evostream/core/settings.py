@@ -1,0 +1,158 @@
+"""A study's keywords: checking them, and comparing them with those that it was stored with."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from evostream import checks
+from evostream.errors import Invalid
+from evostream.space import Space
+from evostream.strategies.base import Problem, Strategy
+from evostream.strategies.registry import build, check_fit
+
+Direction = str | list[str] | dict[str, str]
+
+KEYWORDS = (
+    "strategy",
+    "direction",
+    "budget",
+    "target",
+    "seed",
+    "start",
+    "lease",
+    "noisy",
+    "durability",
+)
+_FIXED = ("strategy", "direction", "seed", "noisy")
+MAX_OBJECTIVES = 100
+
+
+@dataclass(frozen=True)
+class Settings:
+    """All plain values, so that `vars` of it can be stored."""
+
+    id: str
+    space: dict[str, dict[str, Any]]
+    strategy: dict[str, Any]
+    method: str
+    seed: int
+    direction: Direction = "minimize"
+    budget: int | None = None
+    target: float | None = None
+    start: bytes | None = None
+    lease: float | None = None
+    noisy: bool = False
+    durability: str = "full"
+
+
+def signs(direction: Direction) -> list[float]:
+    """For each objective, the factor that makes it a cost."""
+    words = direction.values() if isinstance(direction, dict) else direction
+    return [
+        1.0 if w == "minimize" else -1.0 for w in ([words] if isinstance(words, str) else words)
+    ]
+
+
+def problem(settings: Settings, space: Space) -> Problem:
+    start = space.genes([settings.start])[0] if settings.start else None
+    return Problem(
+        space.genome, len(signs(settings.direction)), settings.budget, settings.noisy, start
+    )
+
+
+def _direction(given: Any) -> Direction:
+    def word(given: Any) -> str:
+        given = given.lower().replace("ise", "ize") if isinstance(given, str) else given
+        return checks.one_of(given, ("minimize", "maximize"), "direction")
+
+    if not isinstance(given, Mapping | list | tuple):
+        return word(given)
+    checks.whole(len(given), "the number of directions", 1, MAX_OBJECTIVES)
+    if isinstance(given, Mapping):
+        return {
+            checks.text(name, "an objective's name", 1000): word(w) for name, w in given.items()
+        }
+    return [word(w) for w in given] if len(given) > 1 else word(given[0])
+
+
+def checked(space: Space, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords that were given, in the form in which they are stored."""
+
+    def budget(value: Any) -> int | None:
+        return None if value == math.inf else checks.whole(value, "budget", 1, 2**62)
+
+    def target(value: Any) -> float | None:
+        return None if value in (math.inf, -math.inf) else checks.finite(value, "target")
+
+    def start(params: Any) -> bytes:
+        with checks.about("start"):
+            return space.point(params)
+
+    rules: dict[str, Any] = {
+        "strategy": lambda value: build(value).spec(),
+        "direction": _direction,
+        "budget": budget,
+        "target": target,
+        "seed": lambda value: checks.whole(value, "seed", 0, 2**64 - 1),
+        "start": start,
+        "lease": lambda value: checks.seconds(value, "lease"),
+        "noisy": lambda value: checks.flag(value, "noisy"),
+        "durability": lambda value: checks.one_of(value, ("full", "process"), "durability"),
+    }
+    return {name: rules[name](value) for name, value in given.items() if value is not None}
+
+
+def _check_target(direction: Direction, target: float | None) -> None:
+    if target is not None and len(signs(direction)) > 1:
+        raise Invalid("a target needs a single objective; use a budget")
+
+
+def create(space: Space, given: Mapping[str, Any]) -> tuple[Settings, Strategy]:
+    """The settings of a new study."""
+    strategy = build("auto" if given.get("strategy") is None else given["strategy"])
+    drawn: dict[str, Any] = {"seed": int.from_bytes(os.urandom(4)), "strategy": strategy.spec()}
+    settings = Settings(
+        os.urandom(16).hex(), space.spec(), method="", **drawn | checked(space, given)
+    )
+    _check_target(settings.direction, settings.target)
+    posed = problem(settings, space)
+    check_fit(strategy, posed)
+    return replace(settings, method=strategy.method(posed)), strategy
+
+
+def check_same(stored: Settings, space: Space, wanted: Mapping[str, Any], strategy: Any) -> None:
+    """Refuse a change to what cannot change, naming it. `strategy` is as the user gave it."""
+    old, new = stored.space, space.spec()
+    differences = [f"{name} is in the file but not in the space" for name in old if name not in new]
+    differences += [
+        f"{name} is in the space but not in the file" for name in new if name not in old
+    ]
+    for name in (name for name in new if name in old):
+        differences += _compare(old[name], new[name], f"{name}: ")
+    was = {name: getattr(stored, name) for name in _FIXED if name in wanted}
+    now = {name: wanted[name] for name in was}
+    if strategy is not None:
+        was["strategy"], now["strategy"] = stored.strategy["name"], wanted["strategy"]["name"]
+        # A bare name omits the settings, so they keep their stored values.
+        if was["strategy"] == now["strategy"] and not isinstance(strategy, str):
+            differences += _compare(stored.strategy, wanted["strategy"], "strategy: ")
+    if differences := differences + _compare(was, now):
+        raise Invalid(f"{checks.listing(differences, 8)}. Undo that to resume, or use a new file")
+
+
+def changes(current: Settings, wanted: Mapping[str, Any]) -> dict[str, Any]:
+    _check_target(current.direction, wanted.get("target"))
+    return {k: v for k, v in wanted.items() if k not in _FIXED and v != getattr(current, k)}
+
+
+def _compare(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> list[str]:
+    keys = ["type"] if old.get("type") != new.get("type") else list({**old, **new})
+    return [
+        f"{prefix}{key} was {checks.show(old.get(key))} and is now {checks.show(new.get(key))}"
+        for key in keys
+        if old.get(key) != new.get(key)
+    ]

@@ -1,0 +1,71 @@
+"""Keeps a discrete space from being tried twice at the same point."""
+
+from __future__ import annotations
+
+import math
+from hashlib import blake2b
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evostream.operators.discrete import neighbours
+from evostream.space import Space
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+FINITE = 100_000
+"""Up to this many points, all are remembered. Larger spaces remember the recent ones."""
+RECENT = 4096
+
+
+def _digest(point: bytes) -> int:
+    return int.from_bytes(blake2b(point, digest_size=8).digest())
+
+
+class Visited:
+    def __init__(self, space: Space) -> None:
+        self.space, self.count = space, int(space.genome.count)
+        self.finite = self.count <= FINITE
+        self.digests: dict[int, None] = {}
+        self.cursor = 0
+
+    @property
+    def exhausted(self) -> bool:
+        return len(self.digests) >= self.count
+
+    def __contains__(self, point: bytes) -> bool:
+        return _digest(point) in self.digests
+
+    def add(self, point: bytes) -> None:
+        self.digests[_digest(point)] = None
+        if not self.finite and len(self.digests) >= 2 * RECENT:
+            self.digests = dict.fromkeys(islice(self.digests, RECENT, None))
+
+    def substitute(self, rng: Generator, point: bytes) -> bytes:
+        """A new point, near this one if there is any. The space must not be exhausted."""
+        space = self.space
+        walkers = space.genes([point]).repeat(16, axis=0)
+        for _ in range(3):
+            walkers = neighbours(rng, space.genome, walkers)
+            for near in space.points(walkers):
+                if near not in self:
+                    return near
+        if not self.finite:
+            return space.points(rng.random((1, space.genome.size)))[0]
+        # A stride that shares no factor with the count meets every point once, well spread out.
+        stride = round(self.count * 0.618)
+        while math.gcd(stride, self.count) != 1:
+            stride += 1
+        for self.cursor in range(self.cursor, self.count):  # noqa: B020
+            point = space.points(space.genome.nth(self.cursor * stride % self.count)[None])[0]
+            if point not in self:
+                break
+        return point
+
+    def state(self) -> list[object]:
+        return [np.fromiter(self.digests, np.uint64), self.cursor]
+
+    def restore(self, digests: np.ndarray, cursor: int) -> None:
+        self.digests, self.cursor = dict.fromkeys(digests.tolist()), cursor

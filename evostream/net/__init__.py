@@ -1,0 +1,1 @@
+"""MessagePack-RPC: the protocol, the server and the clients."""

@@ -1,0 +1,71 @@
+"""The async client: the shared session on anyio's sockets."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Hashable, Iterator
+from contextlib import contextmanager
+from typing import Self
+
+import anyio
+from anyio.abc import ByteStream
+
+from evostream.core.views import Trial
+from evostream.net.address import Address
+from evostream.net.caller import Stream
+from evostream.net.session import Session
+
+
+@contextmanager
+def _within(seconds: float) -> Iterator[None]:
+    try:
+        with anyio.fail_after(seconds):
+            yield
+    except (anyio.BrokenResourceError, anyio.ClosedResourceError, anyio.EndOfStream) as error:
+        raise ConnectionError("the server closed the connection") from error
+
+
+class _Stream:
+    def __init__(self, stream: ByteStream, silence: float) -> None:
+        self._stream, self._silence = stream, silence
+
+    async def exchange(self, data: bytes) -> bytes:
+        with _within(self._silence):
+            if data:
+                await self._stream.send(data)
+            return await self._stream.receive()
+
+    async def close(self) -> None:
+        await anyio.aclose_forcefully(self._stream)
+
+
+class _Link:
+    async def connect(self, address: Address, silence: float) -> Stream:
+        with _within(10):
+            if address.port is None:
+                return _Stream(await anyio.connect_unix(address.host), silence)
+            return _Stream(await anyio.connect_tcp(address.host, address.port), silence)
+
+    async def sleep(self, seconds: float) -> None:
+        await anyio.sleep(seconds)
+
+    def owner(self) -> Hashable:
+        return anyio.get_current_task().id
+
+
+class AsyncClient(Session):
+    """`Client`'s twin for asyncio and trio. Await its properties too. Tasks may share one."""
+
+    _link = _Link()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, _: object, error: BaseException | None, __: object) -> None:
+        with anyio.CancelScope(shield=True):
+            if error is not None and self._custody.held:
+                # In a thread, as the server may be running on this very event loop.
+                await anyio.to_thread.run_sync(self._custody.give_back, error)
+            await self.close()
+
+    def __aiter__(self) -> AsyncIterator[Trial]:
+        return self._iterate()

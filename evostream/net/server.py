@@ -1,0 +1,189 @@
+"""Serving a study over sockets, under asyncio or trio."""
+
+from __future__ import annotations
+
+import ipaddress
+import logging
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from time import monotonic
+from typing import TYPE_CHECKING
+
+import anyio
+from anyio.abc import ByteStream, SocketAttribute, SocketListener, TaskGroup
+from anyio.lowlevel import checkpoint
+
+from evostream import checks
+from evostream.errors import Error, Invalid, ProtocolError
+from evostream.net import address as addresses
+from evostream.net import listen, protocol, verbs
+from evostream.net.desk import Desk, Peer
+from evostream.study import Study
+from evostream.waiting import POLL
+
+if TYPE_CHECKING:
+    from evostream.events import Event
+
+log = logging.getLogger("evostream")
+
+ROUND = 128  # requests taken from one connection before the others get their turn
+LINGER = 2.0  # seconds for which a finished study still tells connected workers so
+_GONE = (anyio.BrokenResourceError, anyio.ClosedResourceError, anyio.EndOfStream, OSError)
+
+
+class Server:
+    """A running server. `address` has the real port."""
+
+    def __init__(self, study: Study, address: str, token: str | None, tasks: TaskGroup) -> None:
+        self.address = address
+        self._study, self._tasks = study, tasks
+        self._desk = Desk(study, token)
+        self._streams: dict[Peer, tuple[ByteStream, anyio.Lock]] = {}
+        self._running = True
+
+    async def events(self, since: int = 1) -> AsyncIterator[Event]:
+        """The events from seq `since` on, until the study is finished with no trial out."""
+        since, size = max(checks.whole(since, "since", 0), 1), verbs.page_size(self._study)
+        while (page := self._study._events(since, size)) or (page is not None and self._running):
+            for event in page:
+                yield event
+            since += len(page)
+            await anyio.sleep(0 if page else POLL)
+
+    async def _accept(self, listener: SocketListener) -> None:
+        while True:
+            try:
+                stream = await listener.accept()
+            except OSError as error:  # such as running out of file descriptors
+                log.warning("cannot accept a connection: %s", error)
+                await anyio.sleep(0.1)
+                continue
+            with suppress(OSError):  # lets the system notice a host that has vanished
+                stream.extra(SocketAttribute.raw_socket).setsockopt(
+                    socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1
+                )
+            self._tasks.start_soon(self._attend, stream)
+
+    async def _attend(self, stream: ByteStream) -> None:
+        peer = self._desk.greet()
+        self._streams[peer] = (stream, anyio.Lock(fast_acquire=True))
+        try:
+            await self._read(peer, stream)
+        except ProtocolError as error:
+            log.warning("closing a connection: %s", error)
+            self._settle(peer)
+            peer.outbox.append(protocol.failure(None, error))
+            with anyio.move_on_after(1):
+                await self._flush(peer)
+        except _GONE:
+            pass
+        finally:
+            del self._streams[peer]
+            self._desk.part(peer)
+            await anyio.aclose_forcefully(stream)
+
+    async def _read(self, peer: Peer, stream: ByteStream) -> None:
+        decoder, subscribed = protocol.Decoder(protocol.MAX_REQUEST), False
+        while True:
+            for count, message in enumerate(decoder.feed(await stream.receive()), 1):
+                self._desk.receive(peer, message)
+                if count % ROUND == 0:
+                    await self._reply(peer)
+            await self._reply(peer)
+            if peer.next_event and not subscribed:
+                subscribed = True
+                self._tasks.start_soon(self._publish, peer)
+
+    async def _reply(self, peer: Peer) -> None:
+        if len(self._streams) > 1:
+            await checkpoint()  # what the others have sent by now joins the same commit
+        self._settle(peer)
+        await self._flush(peer)
+
+    def _settle(self, caller: Peer | None) -> None:
+        for peer in self._desk.settle(monotonic(), tick=caller is None):
+            if peer is not caller:
+                self._tasks.start_soon(self._flush, peer)
+
+    async def _flush(self, peer: Peer) -> None:
+        """Send the outbox. While a peer does not read, its requests are not read either."""
+        if peer not in self._streams:
+            return
+        stream, sending = self._streams[peer]
+        async with sending:
+            if peer.outbox:
+                data, peer.outbox = b"".join(peer.outbox), []
+                with suppress(*_GONE):  # the reading side finds out too
+                    await stream.send(data)
+
+    async def _publish(self, peer: Peer) -> None:
+        """Events are read from the study at the subscriber's own pace, so none pile up here."""
+        try:
+            while peer in self._streams:
+                busy = self._desk.post_events(peer)
+                await self._flush(peer)
+                await anyio.sleep(0 if busy else POLL)
+        except Error as error:
+            log.error("closing a subscription: %s", error)
+            if peer in self._streams:
+                await anyio.aclose_forcefully(self._streams[peer][0])
+
+    async def _tick(self) -> None:
+        """End leases and time-outs, and notice what other threads have done to the study."""
+        while True:
+            await anyio.sleep(2 * POLL)
+            with suppress(Error), self._study._journal.look():
+                pass
+            self._settle(None)
+
+    async def _linger(self) -> None:
+        """A worker that missed the end would spend ten minutes trying to reconnect."""
+        if self._study.status()["finished"]:
+            with anyio.move_on_after(LINGER):
+                while any(peer.has_asked for peer in self._streams):
+                    await anyio.sleep(POLL)
+
+
+@asynccontextmanager
+async def serve(
+    study: Study,
+    address: str = addresses.DEFAULT,
+    *,
+    token: str | None = None,
+    trusted_network: bool = False,
+) -> AsyncIterator[Server]:
+    """Serve `study` for the length of an `async with` block. The study stays open afterwards.
+
+    `token` defaults to `EVOSTREAM_TOKEN`. An address that other hosts can reach needs one, and
+    `trusted_network=True`, since nothing is encrypted.
+    """
+    if not isinstance(study, Study):
+        raise Invalid(f"serve takes a Study, got {checks.show(study)}")
+    token, file = addresses.token(token), study._journal.file
+    wanted = listen.resolve(addresses.parse(address), token, trusted_network)
+    raised: BaseException | None = None
+    async with listen.listening(wanted) as (listener, bound):
+        reachable = bound
+        if bound.port is not None and ipaddress.ip_address(bound.host).is_unspecified:
+            reachable = bound._replace(host=socket.gethostname())
+        if file:
+            file.announce(str(reachable))
+        async with anyio.create_task_group() as tasks:
+            server = Server(study, str(bound), token, tasks)
+            tasks.start_soon(server._accept, listener)
+            tasks.start_soon(server._tick)
+            try:
+                yield server
+                await server._linger()
+            except anyio.get_cancelled_exc_class():
+                raise
+            except BaseException as error:  # raised below, outside an exception group
+                raised = error
+            finally:
+                server._running = False
+                tasks.cancel_scope.cancel()
+                if file:
+                    file.announce(None)
+    if raised:
+        raise raised

@@ -1,0 +1,188 @@
+"""The methods on the wire: each takes a study and a request's params, and returns plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from evostream import checks
+from evostream.core.engine import PAGE, Engine
+from evostream.core.views import Trial, trial_id
+from evostream.errors import Finished, Invalid, ProtocolError, Wait
+from evostream.net.protocol import VERSION
+from evostream.study import Study, holder
+
+if TYPE_CHECKING:
+    from evostream.events import Event
+
+VERBS: dict[str, Callable[..., Any]] = {}
+_TRIAL_FIELDS = [f.name for f in fields(Trial)]
+
+
+def call(study: Study, method: str, params: list[Any]) -> Any:
+    function = VERBS[method]
+    names = function.__code__.co_varnames[1 : function.__code__.co_argcount]
+    least = len(names) - len(function.__defaults__ or ())
+    if not least <= len(params) <= len(names):
+        usage = ", ".join(name + "?" * (place >= least) for place, name in enumerate(names))
+        raise ProtocolError(f"{method} takes the params [{usage}], but got {len(params)}")
+    return function(study, *params)
+
+
+def _verb(function: Callable[..., Any]) -> Callable[..., Any]:
+    VERBS[function.__name__] = function
+    return function
+
+
+def _options(given: Any, *known: str) -> Mapping[str, Any]:
+    """Languages with one kind of table send an empty map as an empty array."""
+    return {} if given is None or given == [] else checks.table(given, known, "option")
+
+
+def _key(options: Mapping[str, Any]) -> str | None:
+    key = options.get("key")
+    if key is not None and (not isinstance(key, str | bytes | int | float) or len(str(key)) > 200):
+        raise Invalid(f"a key is a number or text of up to 200 characters, got {checks.show(key)}")
+    return None if key is None else str(key)
+
+
+def patience(params: list[Any]) -> float | None:
+    """For how many seconds a request that must wait may be held; None for as long as it takes."""
+    timeout = params[-1].get("timeout") if params and isinstance(params[-1], dict) else None
+    return None if timeout in (None, float("inf")) else checks.finite(timeout, "timeout", 0)
+
+
+def trial_map(trial: Trial) -> dict[str, Any]:
+    return {name: checks.plain(getattr(trial, name), -1) for name in _TRIAL_FIELDS}
+
+
+def best_map(trial: Trial | None) -> dict[str, Any] | None:
+    """The params are those that gave the value, so `applied` takes their place."""
+    if trial is None:
+        return None
+    return {
+        "id": trial.id,
+        "params": checks.plain(trial.applied or trial.params),
+        "value": trial.value,
+    }
+
+
+def event_map(event: Event) -> dict[str, Any]:
+    return {"type": event.type} | dict(checks.plain(vars(event)))
+
+
+def page_size(study: Study) -> int:
+    """Few enough trials or events that making the reply holds up no worker."""
+    return max(1, min(PAGE, 20_000 // study._space.genome.size))
+
+
+@_verb
+def info(study: Study) -> Any:
+    return {"protocol": VERSION} | study.info()
+
+
+@_verb
+def ask(study: Study, options: Any = None) -> Any:
+    trials = ask_many(study, 1, options)
+    return trials and trials[0]
+
+
+@_verb
+def ask_many(study: Study, n: Any, options: Any = None) -> Any:
+    given = _options(options, "timeout", "worker", "lease", "key")
+    patience([given])
+    try:
+        records = study._ask_many(
+            holder(0, given.get("worker"), given.get("lease"), _key(given)), n
+        )
+    except Finished:
+        return None
+    space, usual = study._space, study._journal.engine.leases.usual
+    return [
+        {"id": r.id, "params": space.listed(space.params(r.point)), "lease": r.holder[2] or usual}
+        for r in records
+    ]
+
+
+@_verb
+def tell(study: Study, id: Any, value: Any, options: Any = None) -> Any:
+    return study.tell(id, value, **_options(options, "constraints", "applied", "metrics"))
+
+
+@_verb
+def tell_many(study: Study, ids: Any, values: Any, options: Any = None) -> Any:
+    return study.tell_many(ids, values, **_options(options, "constraints"))
+
+
+@_verb
+def fail(study: Study, id: Any, reason: Any = None, options: Any = None) -> Any:
+    given = _options(options, "retry", "key")
+    return study._fail(id, "" if reason is None else reason, given.get("retry", False), _key(given))
+
+
+@_verb
+def release(study: Study, id: Any, options: Any = None) -> Any:
+    return study._apply(Engine.release, trial_id(id), _key(_options(options, "key")))
+
+
+@_verb
+def heartbeat(study: Study, id: Any) -> Any:
+    return study.heartbeat(id)
+
+
+@_verb
+def enqueue(study: Study, params: Any, options: Any = None) -> Any:
+    study._apply(Engine.enqueue, study._space.point(params), _key(_options(options, "key")))
+    return "recorded"
+
+
+@_verb
+def add(study: Study, params: Any, value: Any, options: Any = None) -> Any:
+    given = _options(options, "constraints", "metrics", "key")
+    extras = given.get("constraints"), given.get("metrics"), _key(given)
+    return trial_map(study._add(params, value, *extras))
+
+
+@_verb
+def retract(study: Study, id: Any) -> Any:
+    return study.retract(id)
+
+
+@_verb
+def best(study: Study) -> Any:
+    return best_map(study.best_trial)
+
+
+@_verb
+def pareto_front(study: Study) -> Any:
+    return [trial_map(trial) for trial in study.pareto_front]
+
+
+@_verb
+def recommend(study: Study) -> Any:
+    return checks.plain(study.recommend())
+
+
+@_verb
+def status(study: Study) -> Any:
+    return study.status()
+
+
+@_verb
+def pending(study: Study) -> Any:
+    return [trial_map(trial) for trial in study.pending]
+
+
+@_verb
+def trials(study: Study, first: Any = 0) -> Any:
+    return [trial_map(t) for t in study._page(checks.whole(first, "first", 0), page_size(study))]
+
+
+@_verb
+def events(study: Study, seq: Any = 1, options: Any = None) -> Any:
+    patience([_options(options, "timeout")])
+    page = study._events(max(checks.whole(seq, "seq", 0), 1), page_size(study))
+    if page == []:
+        raise Wait(f"there is no event {seq} yet")
+    return page and [event_map(event) for event in page]

@@ -1,0 +1,28 @@
+"""Parameters, and the encodings between users' values and strategies' genes."""
+
+from evostream.space.genome import Array, Genome
+from evostream.space.parameters import (
+    Bits,
+    Categorical,
+    Float,
+    Int,
+    Parameter,
+    Permutation,
+    Vector,
+)
+from evostream.space.space import Params, Space, split_rows
+
+__all__ = [
+    "Array",
+    "Bits",
+    "Categorical",
+    "Float",
+    "Genome",
+    "Int",
+    "Parameter",
+    "Params",
+    "Permutation",
+    "Space",
+    "Vector",
+    "split_rows",
+]

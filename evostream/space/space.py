@@ -1,0 +1,172 @@
+"""Named parameters, and a *point*: one value for each of them, packed into bytes.
+
+Points hold users' own units and so outlive a change of bounds. As bytes they are immutable,
+hashable, stored as they are, and invisible to the garbage collector.
+"""
+
+from __future__ import annotations
+
+import math
+import struct
+from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from evostream import checks
+from evostream.errors import Invalid
+from evostream.space.genome import Array, Genome
+from evostream.space.parameters import KINDS, MAX_COLUMNS, Categorical, Parameter, from_spec
+
+Params = dict[str, Any]
+
+_SHOWN_AS: dict[str, type] = {"d": np.float64, "q": np.int64, "i": np.int64, "?": np.bool_}
+
+
+def split_rows(rows: Array) -> list[bytes]:
+    """Each row of a C-contiguous matrix as bytes."""
+    return list(rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist())
+
+
+def _reader(parameter: Parameter) -> Callable[[Any], Any] | None:
+    """What turns a point's unpacked field into the user's value, unless it is that already."""
+    if isinstance(parameter, Categorical):
+        return parameter.choices.__getitem__
+    if not parameter.dims:
+        return None
+    dims, stored, shown = parameter.dims, np.dtype("<" + parameter.code), _SHOWN_AS[parameter.code]
+    return lambda data: np.ndarray(dims, stored, data).astype(shown)
+
+
+class Space:
+    def __init__(self, parameters: Any) -> None:
+        """`parameters` maps each name to a parameter, or to its table from a spec."""
+        if not isinstance(parameters, Mapping) or not parameters:
+            raise Invalid(
+                "a space is a dict of one or more parameters, such as {'kp': evo.Float(0, 1)}; "
+                f"got {checks.show(parameters)}"
+            )
+        self.parameters: dict[str, Parameter] = {}
+        for name, given in parameters.items():
+            if not isinstance(name, str) or not name.strip() or not name.isprintable():
+                raise Invalid(f"a parameter's name must be printable text, got {checks.show(name)}")
+            with checks.about(name):
+                if not isinstance(given, Parameter | Mapping):
+                    raise Invalid(
+                        f"expected a parameter such as Float(0, 1), got {checks.show(given)}"
+                    )
+                self.parameters[name] = given if isinstance(given, Parameter) else from_spec(given)
+        widths = {name: math.prod(p.dims) for name, p in self.parameters.items()}
+        checks.whole(sum(widths.values()), "the number of values in a space", high=MAX_COLUMNS)
+
+        # Columns go by kind, then name, so the order in which a user lists them changes nothing.
+        kinds = list(KINDS)
+        self._stored = dict(
+            sorted(self.parameters.items(), key=lambda item: (kinds.index(item[1].kind), item[0]))
+        )
+        self.genome = Genome(list(self._stored.values()))
+        self._columns: dict[str, slice] = {}
+        self._runs: list[tuple[slice, np.dtype[Any]]] = []
+        end = 0
+        for code, run in groupby(self._stored, key=lambda name: self._stored[name].code):
+            start = end
+            for name in run:
+                self._columns[name] = slice(end, end + widths[name])
+                end += widths[name]
+            self._runs.append((slice(start, end), np.dtype("<" + code)))
+        self._layout = np.dtype([("", dtype, (at.stop - at.start,)) for at, dtype in self._runs])
+        codes = [
+            f"{widths[name] * struct.calcsize('<' + p.code)}s" if p.dims else p.code
+            for name, p in self._stored.items()
+        ]
+        self._unpack = struct.Struct("<" + "".join(codes)).unpack
+        self._blank: Params = dict.fromkeys(self.parameters)
+        self._readers = [(name, read) for name, p in self._stored.items() if (read := _reader(p))]
+
+    def spec(self) -> dict[str, dict[str, Any]]:
+        return {name: parameter.spec() for name, parameter in self.parameters.items()}
+
+    def points(self, genes: Array) -> list[bytes]:
+        return self._pack(self.genome.decode(genes))
+
+    def genes(self, points: Sequence[bytes]) -> Array:
+        return self.genome.encode(self._values(points))
+
+    def params(self, point: bytes) -> Params:
+        """A dict that is the caller's own, in the order in which the space was given."""
+        params = self._blank.copy()
+        params.update(zip(self._stored, self._unpack(point)))
+        for name, read in self._readers:
+            params[name] = read(params[name])
+        return params
+
+    def stacked(self, points: Sequence[bytes]) -> dict[str, Array]:
+        """The params of many points, each with a leading axis."""
+        values, stacked = self._values(points), {}
+        for name, parameter in self.parameters.items():
+            column: Array = values[:, self._columns[name]].astype(_SHOWN_AS[parameter.code])
+            stacked[name] = column.reshape(len(points), *parameter.dims)
+            if isinstance(parameter, Categorical):
+                stacked[name] = np.array(parameter.choices, dtype=object)[stacked[name]]
+        return stacked
+
+    def stack(self, rows: Sequence[Params]) -> dict[str, Array]:
+        """The same, from params that are known to be sound."""
+        return {
+            name: np.array(
+                [row[name] for row in rows],
+                object if isinstance(p, Categorical) else _SHOWN_AS[p.code],
+            )
+            for name, p in self.parameters.items()
+        }
+
+    def listed(self, params: Params) -> Params:
+        """`params` with arrays as lists, for JSON and the wire."""
+        return params | {n: params[n].tolist() for n, _ in self._readers if self._stored[n].dims}
+
+    def arrayed(self, params: Params) -> Params:
+        """The reverse of `listed`."""
+        arrays = [(name, self._stored[name]) for name, _ in self._readers]
+        return params | {n: np.array(params[n], _SHOWN_AS[p.code]) for n, p in arrays if p.dims}
+
+    def point(self, params: Any, asked: bytes | None = None) -> bytes:
+        """Check a user's params and pack them.
+
+        With `asked`, they are what a rig made of that point: those left out are as asked, and
+        the others may be off their range or step.
+        """
+        checks.table(params, self.parameters, "parameter")
+        values = self._values([asked]) if asked else self.genome.decode(self.genome.nth(0)[None])
+        for name, parameter in self.parameters.items():
+            with checks.about(name):
+                if name in params:
+                    columns = parameter.columns(params[name])
+                    values[0, self._columns[name]] = columns
+                    if not asked:
+                        _check_inside(parameter, columns)
+                elif not asked and any(axis.low < axis.high for axis in parameter.axes()):
+                    raise Invalid("a value is missing")
+        if not asked:  # 0.1 * 3 is a slightly different float from the step that it stands for
+            stepped = [axis.step > 0 for p in self._stored.values() for axis in p.axes()]
+            values = np.where(stepped, self.genome.decode(self.genome.encode(values)), values)
+        return self._pack(values)[0]
+
+    def _pack(self, values: Array) -> list[bytes]:
+        if len(self._runs) == 1:
+            return split_rows(np.ascontiguousarray(values, self._runs[0][1]))
+        parts = [np.ascontiguousarray(values[:, at], dtype).view("u1") for at, dtype in self._runs]
+        return split_rows(np.concatenate(parts, axis=1))
+
+    def _values(self, points: Sequence[bytes]) -> Array:
+        rows = np.frombuffer(b"".join(points), self._layout)
+        return np.concatenate([rows[run] for run in self._layout.names or ()], axis=1, dtype=float)
+
+
+def _check_inside(parameter: Parameter, columns: list[float]) -> None:
+    for value, (low, high, step, _) in zip(columns, parameter.axes()):
+        slack = step * 1e-6
+        if not low - slack <= value <= high + slack:
+            raise Invalid(f"{value} is outside the range from {low} to {high}")
+        if step and abs(math.remainder(value - low, step)) > slack:
+            raise Invalid(f"{value} is not a whole number of steps of {step} from {low}")

@@ -1,0 +1,1 @@
+"""The study file, and keeping an engine in step with it."""

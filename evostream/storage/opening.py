@@ -1,0 +1,83 @@
+"""Making a study, or resuming one, as a journal."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from contextlib import ExitStack
+from typing import Any
+
+from evostream import checks
+from evostream.core import checkpoint, settings
+from evostream.core.engine import Engine
+from evostream.core.settings import Settings
+from evostream.errors import Invalid, StorageError
+from evostream.space import Space
+from evostream.storage.journal import Journal, load
+from evostream.strategies import registry
+from evostream.strategies.base import Strategy
+
+
+def stored_strategy(origin: Settings, given: Any = None) -> Strategy:
+    """The strategy that continues a study. An object given by the user needs no registering."""
+    if isinstance(given, Strategy):
+        return given
+    if (name := origin.strategy["name"]) not in registry.names():
+        raise Invalid(
+            f"the study uses the strategy {name!r}, which is not registered; register it to "
+            "continue the study, or open the study with readonly=True"
+        )
+    return registry.build(origin.strategy)
+
+
+def _new(space: Space, given: Mapping[str, Any]) -> Engine:
+    origin, strategy = settings.create(space, given)
+    return Engine(origin, space, strategy, None)
+
+
+def in_memory(space: Space, given: Mapping[str, Any]) -> Journal:
+    return Journal(_new(space, given))
+
+
+def from_snapshot(data: bytes) -> Journal:
+    def new_engine(origin: Settings) -> Engine:
+        return Engine(origin, Space(origin.space), stored_strategy(origin), None)
+
+    return Journal(checkpoint.restore(data, new_engine))
+
+
+def on_file(
+    path: Any, space: Space | None, given: Mapping[str, Any], readonly: bool = False
+) -> Journal:
+    """Without a `space` the file must exist. A file that is refused is not written to."""
+    from evostream.storage.file import StudyFile  # imported late, with sqlite3
+
+    if not isinstance(path, str | os.PathLike):
+        raise Invalid(f"path must be text or a Path, got {checks.show(path)}")
+    file = StudyFile(path)
+    with ExitStack() as undo:
+        undo.callback(file.close)
+        if not readonly and (space or file.path.exists()):
+            file.lock()
+        origin = file.settings() if file.path.exists() or not space else None
+        if origin is None:
+            if not space or readonly:
+                raise StorageError(f"{file.path} is empty, so it is not an evostream study")
+            engine, changes = _new(space, given), {}
+            engine.archive = file.trials
+            file.begin(engine.origin.durability, (engine.origin, checkpoint.take(engine)))
+        else:
+            space = space or Space(origin.space)
+            wanted = settings.checked(space, given)
+            with checks.about(f"{file.path.name} holds another study"):
+                settings.check_same(origin, space, wanted, given.get("strategy"))
+            strategy = None if readonly else stored_strategy(origin, given.get("strategy"))
+            engine = load(file, origin, space, strategy)
+            changes = settings.changes(engine.settings, wanted)
+            if not readonly:
+                file.begin(changes.get("durability", engine.settings.durability))
+        journal = Journal(engine, file)
+        if not readonly:
+            journal.apply(Engine.reopen, changes)
+        undo.pop_all()
+    return journal

@@ -1,0 +1,140 @@
+"""The search distribution of active CMA-ES, and its update.
+
+Names and equation numbers follow Hansen, The CMA evolution strategy: a tutorial (2016). It departs
+from the tutorial in four ways:
+
+- Steps are clipped to a typical length, so that late and foreign points can be used
+  (Hansen, Injecting external solutions into CMA-ES, 2011).
+- C is factored by Cholesky, not by eigenvectors (Krause, Arbonès and Igel, 2016).
+- σ is a vector, so that each axis's deviation can be held within limits.
+- The diagonal form has the faster rates of Ros and Hansen (2008).
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache, lru_cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from evostream.space import Array
+from evostream.strategies.base import State
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+
+class Rates(NamedTuple):
+    w: Array
+    """Weights by rank: positive for the better half, negative for the rest."""
+    positive: Array
+    w_sum: float
+    mu_eff: float
+    c_sigma: float
+    d_sigma: float
+    c_c: float
+    c_1: float
+    c_mu: float
+
+
+@lru_cache(maxsize=64)
+def rates(n: int, lam: int, diagonal: bool) -> Rates:
+    """The default constants for `lam` points in `n` dimensions (table 1)."""
+    w = math.log((lam + 1) / 2) - np.log(np.arange(1, lam + 1))  # (49)
+    good, bad = w[: lam // 2], w[lam // 2 :]
+    mu_eff = float(good.sum() ** 2 / good.dot(good))
+    mu_eff_bad = float(bad.sum() ** 2 / bad.dot(bad))
+    c_sigma = (mu_eff + 2) / (n + mu_eff + 3)  # (55), with pycma's 3 for 5
+    d_sigma = 1 + 2 * max(0, math.sqrt((mu_eff - 1) / (n + 1)) - 1) + c_sigma
+    c_c = (4 + mu_eff / n) / (n + 4 + 2 * mu_eff / n)  # (56)
+    speed = (n + 2) / 3 if diagonal else 1
+    c_1 = speed * 2 / ((n + 1.3) ** 2 + mu_eff)  # (57)
+    c_mu = min(1 - c_1, speed * 2 * (0.25 + mu_eff + 1 / mu_eff - 2) / ((n + 2) ** 2 + mu_eff))
+    alphas = (1 + c_1 / c_mu, 1 + 2 * mu_eff_bad / (mu_eff + 2), (1 - c_1 - c_mu) / (n * c_mu))
+    w = np.concatenate((good / good.sum(), bad * min(alphas) / -bad.sum()))  # (50) to (53)
+    return Rates(w, np.maximum(w, 0), float(w.sum()), mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu)
+
+
+@cache
+def _limiter() -> Callable[[], AbstractContextManager[Any]]:
+    from threadpoolctl import ThreadpoolController
+
+    return partial(ThreadpoolController().select(user_api="blas").limit, limits=1)
+
+
+class Gaussian(State):
+    """Points are `m + sigma * (A @ z)` with `A @ A.T = C`. If diagonal, C and A are vectors."""
+
+    def __init__(self, mean: Array, sigma: float, diagonal: bool) -> None:
+        n = len(mean)
+        self.m, self.sigma, self.diagonal = mean.copy(), np.full(n, sigma), diagonal
+        self.C: Array = np.ones(n) if diagonal else np.eye(n)
+        self.A, self.A_inv = self.C.copy(), self.C.copy()
+        self.p_sigma, self.p_c = np.zeros(n), np.zeros(n)
+        self.updates = 0
+        self.drift = 0.0  # how far C has been learnt since it was factored
+        self.widths: Array = np.ones(n)  # the root of C's diagonal, when it was factored
+
+    def sample(self, rng: Generator, count: int) -> Array:
+        z = rng.standard_normal((count, len(self.m)))
+        x: Array = z * self.A if self.diagonal else z.dot(self.A.T)
+        x *= self.sigma
+        x += self.m
+        return x
+
+    def update(self, ranked: Array) -> None:
+        """Learn from points, best first. Raises `LinAlgError` if C has degenerated."""
+        lam, n = ranked.shape
+        w, positive, w_sum, mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu = rates(n, lam, self.diagonal)
+        y = (ranked - self.m) / self.sigma
+        z = y * self.A_inv if self.diagonal else y.dot(self.A_inv.T)
+        squares = np.vecdot(z, z) + 1e-300
+        shrink = np.minimum((math.sqrt(n) + 2 * n / (n + 2)) / np.sqrt(squares), 1.0)
+        clipped = positive * shrink
+        y_w, z_w = clipped.dot(y), clipped.dot(z)  # (41)
+        self.m += self.sigma * y_w  # (42)
+        self.updates += 1
+
+        self.p_sigma *= 1 - c_sigma  # (43)
+        self.p_sigma += math.sqrt(c_sigma * (2 - c_sigma) * mu_eff) * z_w
+        expected = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n**2))
+        length = math.sqrt(self.p_sigma.dot(self.p_sigma)) / expected
+        self.sigma *= math.exp(min(c_sigma / d_sigma * (length - 1), 0.5))  # (44)
+
+        h_sigma = length / math.sqrt(1 - (1 - c_sigma) ** (2 * self.updates)) < 1.4 + 2 / (n + 1)
+        self.p_c *= 1 - c_c  # (45)
+        if h_sigma:
+            self.p_c += math.sqrt(c_c * (2 - c_c) * mu_eff) * y_w
+
+        weights = clipped * shrink  # (46)
+        weights[lam // 2 :] = w[lam // 2 :] * n / squares[lam // 2 :]
+        weights *= c_mu
+        # The rank-one term rides in the same product as one more row.
+        y = np.concatenate((y, self.p_c[None]))
+        weighted = y.T * np.concatenate((weights, (c_1,)))
+        self.C *= 1 + c_1 * (not h_sigma) * c_c * (2 - c_c) - c_1 - c_mu * w_sum  # (47)
+        self.C += np.vecdot(weighted, y.T) if self.diagonal else weighted.dot(y)
+        self.drift += c_1 + c_mu
+        if self.diagonal or self.drift * n > 1:
+            self._factor()
+
+    def _factor(self) -> None:
+        self.drift = 0.0
+        if self.diagonal:
+            self.A = np.sqrt(np.maximum(self.C, 1e-200))
+            self.A_inv, self.widths = 1 / self.A, self.A.copy()
+            return
+        # Threads slow these sizes down badly when the cores are busy with simulators.
+        with _limiter()() if len(self.m) > 48 else nullcontext():
+            self.A = np.linalg.cholesky(self.C)
+            self.A_inv = np.linalg.inv(self.A)
+        self.widths = np.sqrt(self.C.diagonal())
+
+    def hold(self, least: Array | float, most: float) -> Array:
+        """Keep each axis's standard deviation within limits, and return the deviations."""
+        deviations: Array = np.minimum(np.maximum(self.sigma * self.widths, least), most)
+        self.sigma = deviations / self.widths
+        return deviations

@@ -1,0 +1,57 @@
+"""Evaluated individuals, as the population-based strategies keep them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from evostream.space import Array, Genome
+from evostream.strategies.base import State
+
+
+class Pool(State):
+    """Rows of genes, each with a score and with `traits` floats of the strategy's own."""
+
+    def __init__(self, size: int, traits: int = 0) -> None:
+        self.genes: Array = np.empty((0, size))
+        self.scores: Array = np.empty(0)
+        self.traits: Array = np.empty((0, traits))
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def add(self, genes: Array, scores: Array, traits: Array) -> None:
+        self.genes = np.concatenate((self.genes, genes))
+        self.scores = np.concatenate((self.scores, scores))
+        self.traits = np.concatenate((self.traits, traits))
+
+    def keep(self, rows: Array) -> None:
+        self.genes = self.genes.take(rows, axis=0)
+        self.scores = self.scores.take(rows)
+        self.traits = self.traits.take(rows, axis=0)
+
+    def absorb(self, other: Pool) -> None:
+        """Move all of `other` here."""
+        self.add(other.genes, other.scores, other.traits)
+        other.clear()
+
+    def clear(self) -> None:
+        self.keep(np.arange(0))
+
+    def best(self, count: int) -> Array:
+        return self.scores.argsort(kind="stable")[:count]
+
+    def centre(self, genome: Genome) -> Array | None:
+        return centre(genome, self.genes[self.best((len(self) + 1) // 2)]) if len(self) else None
+
+
+def centre(genome: Genome, genes: Array) -> Array:
+    """The median of numbers and the commonest choice, which one odd row cannot move."""
+    middle: Array = np.median(genes, axis=0)
+    for gene in range(genome.choices.start, genome.choices.stop):
+        levels = genome.levels[gene]
+        picks = np.minimum(genes[:, gene] * levels, levels - 1).astype(np.intp)
+        middle[gene] = (np.bincount(picks).argmax() + 0.5) / levels
+    for order in genome.orders:  # the median of tours is no tour, so take the most typical one
+        keys = genes[:, order.genes]
+        middle[order.genes] = keys[np.abs(keys - middle[order.genes]).sum(axis=1).argmin()]
+    return middle

@@ -1,0 +1,323 @@
+"""`Study`: checks what users pass in, has the journal apply it, and shows them the result."""
+
+from __future__ import annotations
+
+import math
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from threading import get_ident
+from typing import TYPE_CHECKING, Any, Self
+
+from evostream import checks
+from evostream.core import checkpoint, outcomes, settings, views
+from evostream.core.engine import PAGE, Engine, Receipt
+from evostream.core.record import Holder, Record
+from evostream.core.views import Batch, Trial, batch_ids, trial_id
+from evostream.errors import Finished, Invalid, Wait
+from evostream.space import Parameter, Params, Space
+from evostream.storage import opening
+from evostream.storage.journal import Journal, load
+from evostream.strategies import Strategy
+from evostream.waiting import POLL, Vigil
+
+if TYPE_CHECKING:
+    from evostream.events import Event
+
+MAX_BATCH = 100_000
+
+
+class Study:
+    """An optimization that hands out trials, and takes their results in any order.
+
+    With a `path`, the study is created there or resumed from there, and keywords that are left
+    out keep their stored values. Otherwise the defaults are `strategy="auto"`,
+    `direction="minimize"`, `noisy=False`, `durability="full"`, a random seed, and no `budget`,
+    `target`, `start` or fixed `lease`.
+    """
+
+    def __init__(
+        self,
+        space: Mapping[str, Parameter],
+        *,
+        strategy: str | Strategy | Mapping[str, Any] | None = None,
+        direction: str | Sequence[str] | Mapping[str, str] | None = None,
+        budget: float | None = None,
+        target: float | None = None,
+        seed: int | None = None,
+        path: str | os.PathLike[str] | None = None,
+        start: Mapping[str, Any] | None = None,
+        lease: float | None = None,
+        noisy: bool | None = None,
+        durability: str | None = None,
+    ) -> None:
+        given = {name: value for name, value in locals().items() if name in settings.KEYWORDS}
+        if path is None:
+            self._attach(opening.in_memory(Space(space), given))
+        else:
+            self._attach(opening.on_file(path, Space(space), given), direction)
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str], readonly: bool = False) -> Self:
+        """Open a study file as it is. A read-only study keeps up with a running writer."""
+        return cls.__new__(cls)._attach(opening.on_file(path, None, {}, readonly))
+
+    @classmethod
+    def restore(cls, data: bytes) -> Self:
+        """A study in memory that goes on exactly where `snapshot` was called."""
+        return cls.__new__(cls)._attach(opening.from_snapshot(data))
+
+    def _attach(self, journal: Journal, direction: Any = None) -> Self:
+        self._journal, self._apply = journal, journal.apply
+        self._space = journal.engine.space
+        given = settings.checked(self._space, {"direction": direction}).get("direction")
+        self._objectives = outcomes.Objectives(journal.engine.origin.direction, given)
+        return self
+
+    def close(self) -> None:
+        """Let go of the file. Pending trials stay out, and the study can still be read."""
+        self._journal.close(clean=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self._journal.close(clean=error is None)
+
+    def ask(self, *, worker: str | None = None, lease: float | None = None) -> Trial:
+        """The next trial. Raises `Finished`, or `Wait` if all that are left are out."""
+        if worker is None and lease is None:
+            record = self._apply(Engine.ask, (get_ident(), None, None, None))
+        else:
+            record = self._apply(Engine.ask, holder(get_ident(), worker, lease))
+        return Trial(record.id, self._space.params(record.point))
+
+    def ask_many(self, n: int) -> Batch:
+        """Between one and `n` trials, side by side."""
+        records = self._ask_many((get_ident(), None, None, None), n)
+        return Batch([r.id for r in records], self._space.stacked([r.point for r in records]))
+
+    def _ask_many(self, holder: Holder, n: Any) -> list[Record]:
+        most = min(MAX_BATCH, 10**8 // self._space.genome.size)
+        return self._apply(Engine.ask_many, holder, checks.whole(n, "n", 1, most))
+
+    def __iter__(self) -> Iterator[Trial]:
+        """Ask until finished, waiting while others hold the trials that are left."""
+        vigil = Vigil()
+        while True:
+            try:
+                trial = self.ask()
+            except Finished:
+                return
+            except Wait:
+                with self._journal.look() as engine:
+                    # Unless another thread has made room since the ask.
+                    if not engine.finished and engine.blocked():
+                        mine = [r.id for r in engine.pending.values() if r.holder[0] == get_ident()]
+                        vigil.keep(list(engine.pending), mine)
+                time.sleep(POLL)
+            else:
+                yield trial
+
+    def tell(
+        self,
+        trial: Trial | int,
+        value: Any,
+        *,
+        constraints: Any = None,
+        applied: Mapping[str, Any] | None = None,
+        metrics: Mapping[str, Any] | None = None,
+    ) -> Receipt:
+        """Record a result. Constraints are met at or below 0; `applied` is what really ran."""
+        id = trial.id if type(trial) is Trial else trial_id(trial)
+        value = self._objectives.check(value)
+        if constraints is None and applied is None and metrics is None:
+            return self._apply(Engine.tell, id, value)
+        extras = outcomes.constraints(constraints), applied, outcomes.metrics(metrics)
+        return self._apply(Engine.tell, id, value, *extras)
+
+    def tell_many(self, batch: Any, values: Any, *, constraints: Any = None) -> list[Receipt]:
+        """Record a result, a row of `values`, for each trial in a batch: all, or none."""
+        ids = batch_ids(batch)
+        results = list(map(self._objectives.check, outcomes.rows(values, len(ids), "values")))
+        limits: list[Any] = [None] * len(ids)
+        if constraints is not None:
+            limits = list(
+                map(outcomes.constraints, outcomes.rows(constraints, len(ids), "constraints"))
+            )
+        return self._apply(Engine.tell_many, ids, results, limits)
+
+    def fail(self, trial: Trial | int, reason: str = "", *, retry: bool = False) -> Receipt:
+        """There is no result. `retry=True` blames the worker, so the trial goes out again."""
+        return self._fail(trial, reason, retry, None)
+
+    def _fail(self, trial: Any, reason: Any, retry: Any, key: str | None) -> Receipt:
+        text, retry = outcomes.wording(reason), checks.flag(retry, "retry")
+        return self._apply(Engine.fail, trial_id(trial), text, retry, key)
+
+    def release(self, trial: Trial | int) -> Receipt:
+        """Give a trial back untried. It goes out again first, with the same id."""
+        return self._apply(Engine.release, trial_id(trial), None)
+
+    def heartbeat(self, trial: Trial | int) -> float:
+        """Renew the lease. Returns the seconds left, which are 0 if the trial is not out."""
+        return self._apply(Engine.heartbeat, trial_id(trial))
+
+    def enqueue(self, params: Mapping[str, Any]) -> None:
+        """Have these params tried next."""
+        self._apply(Engine.enqueue, self._space.point(params), None)
+
+    def add(
+        self,
+        params: Mapping[str, Any],
+        value: Any,
+        *,
+        constraints: Any = None,
+        metrics: Mapping[str, Any] | None = None,
+    ) -> Trial:
+        """Take in a result from elsewhere. It costs no budget."""
+        return self._add(params, value, constraints, metrics, None)
+
+    def _add(self, params: Any, value: Any, constraints: Any, metrics: Any, key: Any) -> Trial:
+        point, value = self._space.point(params), self._objectives.check(value)
+        extras = outcomes.constraints(constraints), outcomes.metrics(metrics)
+        with self._journal.lock:
+            return self._trial(self._apply(Engine.add, point, key, value, *extras))
+
+    def retract(self, trial: Trial | int) -> Receipt:
+        """Withdraw a bogus result from the best, the search and the budget."""
+        with self._journal.group():
+            receipt = self._apply(Engine.retract, trial_id(trial))
+            self._journal.checkpoint_soon()  # so that opening need not replay the rebuilding
+        return receipt
+
+    def _trial(self, record: Record) -> Trial:
+        return views.trial(record, self._space, self._objectives)
+
+    @property
+    def pareto_front(self) -> list[Trial]:
+        """The feasible trials that no other beats in every objective, in id order."""
+        with self._journal.look() as engine:
+            return [self._trial(engine.record(id)) for id in sorted(engine.front.ids)]
+
+    @property
+    def best_trial(self) -> Trial | None:
+        """The best feasible result so far."""
+        if self._objectives.count > 1:
+            raise Invalid("a study with several objectives has no single best; use pareto_front")
+        return next(iter(self.pareto_front), None)
+
+    @property
+    def best_params(self) -> Params | None:
+        """The params that gave `best_value`: the applied ones, if the worker told any."""
+        best = self.best_trial
+        return None if best is None else best.applied or best.params
+
+    @property
+    def best_value(self) -> float | None:
+        best = self.best_trial
+        return None if best is None else float(best.value)
+
+    def recommend(self) -> Params | None:
+        """The params to deploy: `best_params`, or with `noisy` the strategy's own estimate."""
+        with self._journal.look() as engine:
+            best = self.best_params
+            if best is None or not engine.origin.noisy:
+                return best
+            driver = self._with_search().driver
+            point = driver and driver.recommend()
+            return self._space.params(point) if point else best
+
+    @property
+    def pending(self) -> list[Trial]:
+        """The trials that are out, or about to go out again."""
+        with self._journal.look() as engine:
+            return [self._trial(record) for record in engine.pending.values()]
+
+    def trials(self) -> Iterator[Trial]:
+        """Every trial, in id order."""
+        first = 0
+        while page := self._page(first, PAGE):
+            yield from page
+            first += len(page)
+
+    def _page(self, first: int, count: int) -> list[Trial]:
+        with self._journal.look() as engine:
+            return [self._trial(record) for record in engine.page(first, count)]
+
+    def events(self, since: int = 1, *, follow: bool = False) -> Iterator[Event]:
+        """The events from seq `since` on. `follow` waits for more until the study is over."""
+        since = max(checks.whole(since, "since", 0), 1)
+        while (page := self._events(since, PAGE)) or (page is not None and follow):
+            yield from page
+            since += len(page)
+            if not page:
+                time.sleep(POLL)
+
+    def _events(self, since: int, count: int) -> list[Event] | None:
+        """None if there are none and the study is over: closed, or finished with no trial out."""
+        with self._journal.look() as engine:
+            entries = self._journal.entries(since, count)
+            if not entries and (
+                self._journal.closed or (engine.finished and not engine.leases.held)
+            ):
+                return None
+        numbered = enumerate(entries, since)
+        return [views.event(seq, entry, self._space, self._objectives) for seq, entry in numbered]
+
+    def status(self) -> dict[str, Any]:
+        """Counts of trials by state, the budget, and whether and why the study is finished."""
+        with self._journal.look() as engine:
+            return engine.counts | {
+                "pending": len(engine.pending),
+                "queued": len(engine.again) + len(engine.enqueued),
+                "spent": engine.spent,
+                "budget": engine.settings.budget,
+                "finished": engine.finished is not None,
+                "reason": engine.finished,
+                "best_value": engine.front.lowest * engine.signs[0]
+                if engine.front.lowest < math.inf
+                else None,
+                "strategy": engine.origin.strategy["name"],
+                "method": engine.origin.method,
+                "seq": engine.seq,
+            }
+
+    def info(self) -> dict[str, Any]:
+        """The study's id, and its space and settings as a spec has them."""
+        with self._journal.look() as engine:
+            now = engine.settings
+        space = {
+            name: {key: value for key, value in table.items() if key != "distances"}
+            for name, table in ((name, now.space[name]) for name in self._space.parameters)
+        }
+        shown = {name: getattr(now, name) for name in settings.KEYWORDS}
+        shown |= {"direction": self._objectives.direction}
+        shown |= {"start": now.start and self._space.params(now.start)}
+        return dict(checks.plain({"study_id": now.id, "space": space} | shown))
+
+    def snapshot(self) -> bytes:
+        """The whole study as MessagePack, for `Study.restore`."""
+        file = self._journal.file
+        with self._journal.look(), file.reading() if file else nullcontext():
+            engine = self._with_search()
+            stored = file.entries(1, engine.base + 1) if file else []
+            return checkpoint.snapshot(engine, stored + engine.log)
+
+    def _with_search(self) -> Engine:
+        """A read-only study loads its strategy only when that is needed."""
+        engine, file = self._journal.engine, self._journal.file
+        if engine.driver or not file:
+            return engine
+        return load(file, engine.origin, self._space, opening.stored_strategy(engine.origin))
+
+    def __repr__(self) -> str:
+        status = self.status()
+        counts = ", ".join(f"{status[s]} {s}" for s in ("complete", "failed", "pending"))
+        return f"<Study by {status['strategy']}: {counts}, best {status['best_value']}>"
+
+
+def holder(thread: int, worker: Any, lease: Any, key: str | None = None) -> Holder:
+    worker = None if worker is None else checks.text(str(worker), "worker", 200)
+    return thread, worker, None if lease is None else checks.seconds(lease, "lease"), key

@@ -1,0 +1,1 @@
+"""Running trials: Python functions, coroutines, and programs that know nothing of evostream."""

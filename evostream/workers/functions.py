@@ -1,0 +1,92 @@
+"""`minimize` and `maximize`: a whole study of a Python function in one call."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack
+from inspect import iscoroutinefunction
+from typing import Any
+
+from evostream import checks
+from evostream.core.settings import KEYWORDS
+from evostream.errors import Invalid
+from evostream.space import Parameter, Params
+from evostream.study import Study
+from evostream.workers.pool import MAX_WORKERS, drive
+from evostream.workers.reporter import Reporter, check_signature
+
+
+def minimize(
+    cost: Callable[..., Any],
+    space: Mapping[str, Parameter],
+    *,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    **keywords: Any,
+) -> Study:
+    """Call `cost(**params)` until the study is finished, and return the study.
+
+    `workers` calls run at a time: in threads, or in `executor`, whose size is then the default.
+    `keywords` are `Study`'s. An exception fails its trial, but if the first few all fail, the
+    run stops with that error. A study on file is returned closed, and can still be read.
+    """
+    checks.table(keywords, (*KEYWORDS, "path"), "keyword")
+    if iscoroutinefunction(cost):
+        raise Invalid("cost is a coroutine function; use `await evo.run(study, cost)`")
+    check_signature(cost, space)
+    if workers is None:
+        workers = getattr(executor, "_max_workers", os.cpu_count() or 1) if executor else 1
+    workers = checks.whole(workers, "workers", 1, MAX_WORKERS)
+    study = Study(space, **keywords)
+    with ExitStack() as stack:
+        if keywords.get("path") is not None:
+            stack.enter_context(study)
+        elif (
+            keywords.get("budget") is keywords.get("target") is None
+            and not study._journal.engine.finite
+        ):
+            raise Invalid("give a budget or a target, or the search would never end")
+        reporter = Reporter(study)
+        if executor is None and workers == 1:
+            _in_this_thread(study, cost, reporter)
+            return study
+        pool = executor or ThreadPoolExecutor(workers, "evostream")
+        if executor is None:
+            stack.callback(pool.shutdown, wait=False)
+        lease = study.info()["lease"] or math.inf
+        drive(
+            lambda: study.ask(lease=lease),
+            lambda trial: pool.submit(_call, cost, trial.params, trial.id),
+            reporter,
+            workers,
+            patient=lease == math.inf,
+        )
+    return study
+
+
+def maximize(cost: Callable[..., Any], space: Mapping[str, Parameter], **keywords: Any) -> Study:
+    """`minimize`, for a function whose larger values are better."""
+    if keywords.setdefault("direction", "maximize") == "minimize":
+        raise Invalid("maximize was given direction='minimize'")
+    return minimize(cost, space, **keywords)
+
+
+def _call(cost: Callable[..., Any], params: Params, id: int) -> Any:
+    """The id tells calls apart, for executors that would answer equal ones from a cache."""
+    return cost(**params)
+
+
+def _in_this_thread(study: Study, cost: Callable[..., Any], reporter: Reporter) -> None:
+    for trial in study:
+        try:
+            result = cost(**trial.params)
+        except Exception as error:
+            reporter.failure(trial, error)
+        else:
+            reporter.result(trial, result)
+        if reporter.hopeless:
+            break
+    reporter.conclude()

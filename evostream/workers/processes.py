@@ -1,0 +1,92 @@
+"""Child processes that can be ended whole, with all that they have started."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+import psutil
+
+from evostream.workers.pool import CannotStart
+
+if sys.platform == "win32":
+    _APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    _APART = {"start_new_session": True}
+
+
+def _end_tree(process: subprocess.Popen[bytes]) -> None:
+    """Descendants are found by parentage, and orphans among them by their process group."""
+    family = []
+    with suppress(psutil.Error):
+        family = psutil.Process(process.pid).children(recursive=True)
+    with suppress(OSError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+    for member in family:
+        with suppress(psutil.Error):
+            member.kill()
+
+
+class Processes:
+    def __init__(self) -> None:
+        self._running: set[subprocess.Popen[bytes]] = set()
+        self._lock = threading.Lock()
+        self._stopping = False
+
+    def run(
+        self,
+        argv: Sequence[str],
+        cwd: Path | None,
+        env: Mapping[str, str],
+        output: tuple[IO[bytes], IO[bytes]],
+        timeout: float | None,
+    ) -> int | None:
+        """The exit code, or None if the time ran out."""
+        with self._lock:
+            if self._stopping:
+                raise CannotStart("the run is stopping")
+            try:
+                process: subprocess.Popen[bytes] = subprocess.Popen(
+                    argv,
+                    cwd=cwd,
+                    env=env,
+                    stdin=subprocess.DEVNULL,
+                    stdout=output[0],
+                    stderr=output[1],
+                    **_APART,  # type: ignore[call-overload]
+                )
+            except (OSError, ValueError) as error:
+                cause = getattr(error, "strerror", error)
+                raise CannotStart(f"cannot start {argv[0]}: {cause}") from None
+            self._running.add(process)
+        # A timer, since `wait` with a time-out polls, and would notice the end up to 50 ms late.
+        expired = threading.Event()
+
+        def expire() -> None:
+            expired.set()
+            _end_tree(process)
+
+        timer = threading.Timer(timeout or 0, expire)
+        if timeout:
+            timer.start()
+        code = process.wait()
+        timer.cancel()
+        with self._lock:
+            self._running.discard(process)
+        return None if expired.is_set() and code else code
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopping = True
+            for process in self._running:
+                _end_tree(process)
