@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from evostream import checks
 from evostream.core import checkpoint, outcomes, settings, views
-from evostream.core.engine import PAGE, Engine, Receipt
-from evostream.core.record import Holder, Record
+from evostream.core.books import PAGE
+from evostream.core.engine import Engine, Receipt
+from evostream.core.record import HOLDER, ID, POINT, Entry, Holder, Record, read
 from evostream.core.views import Batch, Trial, batch_ids, trial_id
 from evostream.errors import Finished, Invalid, Wait
 from evostream.space import Parameter, Params, Space
@@ -71,6 +72,7 @@ class Study:
     def _attach(self, journal: Journal, direction: Any = None) -> Self:
         self._journal, self._apply = journal, journal.apply
         self._space = journal.engine.space
+        self._params = self._space.params
         given = settings.checked(self._space, {"direction": direction}).get("direction")
         self._objectives = outcomes.Objectives(journal.engine.origin.direction, given)
         return self
@@ -88,17 +90,17 @@ class Study:
     def ask(self, *, worker: str | None = None, lease: float | None = None) -> Trial:
         """The next trial. Raises `Finished`, or `Wait` if all that are left are out."""
         if worker is None and lease is None:
-            record = self._apply(Engine.ask, (get_ident(), None, None, None))
+            asked = self._apply(Engine.ask, (get_ident(), None, None, None))
         else:
-            record = self._apply(Engine.ask, holder(get_ident(), worker, lease))
-        return Trial(record.id, self._space.params(record.point))
+            asked = self._apply(Engine.ask, holder(get_ident(), worker, lease))
+        return Trial(asked[ID], self._params(asked[POINT]))
 
     def ask_many(self, n: int) -> Batch:
         """Between one and `n` trials, side by side."""
-        records = self._ask_many((get_ident(), None, None, None), n)
-        return Batch([r.id for r in records], self._space.stacked([r.point for r in records]))
+        asked = self._ask_many((get_ident(), None, None, None), n)
+        return Batch([a[ID] for a in asked], self._space.stacked([a[POINT] for a in asked]))
 
-    def _ask_many(self, holder: Holder, n: Any) -> list[Record]:
+    def _ask_many(self, holder: Holder, n: Any) -> list[Entry]:
         most = min(MAX_BATCH, 10**8 // self._space.genome.size)
         return self._apply(Engine.ask_many, holder, checks.whole(n, "n", 1, most))
 
@@ -112,12 +114,11 @@ class Study:
                 return
             except Wait:
                 with self._journal.look() as engine:
-                    # Unless another thread has made room since the ask.
-                    if not engine.finished and engine.blocked():
-                        mine = [r.id for r in engine.pending.values() if r.holder[0] == get_ident()]
-                        vigil.keep(list(engine.pending), mine)
+                    mine = [a[ID] for a in engine.out() if a[HOLDER][0] == get_ident()]
+                    vigil.keep(list(engine.pending), mine)
                 time.sleep(POLL)
             else:
+                vigil.end()
                 yield trial
 
     def tell(
@@ -131,7 +132,8 @@ class Study:
     ) -> Receipt:
         """Record a result. Constraints are met at or below 0; `applied` is what really ran."""
         id = trial.id if type(trial) is Trial else trial_id(trial)
-        value = self._objectives.check(value)
+        if type(value) is not float or self._objectives.count > 1:
+            value = self._objectives.check(value)
         if constraints is None and applied is None and metrics is None:
             return self._apply(Engine.tell, id, value)
         extras = outcomes.constraints(constraints), applied, outcomes.metrics(metrics)
@@ -140,7 +142,7 @@ class Study:
     def tell_many(self, batch: Any, values: Any, *, constraints: Any = None) -> list[Receipt]:
         """Record a result, a row of `values`, for each trial in a batch: all, or none."""
         ids = batch_ids(batch)
-        results = list(map(self._objectives.check, outcomes.rows(values, len(ids), "values")))
+        results = self._objectives.check_many(values, len(ids))
         limits: list[Any] = [None] * len(ids)
         if constraints is not None:
             limits = list(
@@ -233,7 +235,7 @@ class Study:
     def pending(self) -> list[Trial]:
         """The trials that are out, or about to go out again."""
         with self._journal.look() as engine:
-            return [self._trial(record) for record in engine.pending.values()]
+            return [self._trial(engine.record(id)) for id in sorted(engine.pending)]
 
     def trials(self) -> Iterator[Trial]:
         """Every trial, in id order."""
@@ -244,7 +246,7 @@ class Study:
 
     def _page(self, first: int, count: int) -> list[Trial]:
         with self._journal.look() as engine:
-            return [self._trial(record) for record in engine.page(first, count)]
+            return [self._trial(read(row)) for row in engine.page(first, count)]
 
     def events(self, since: int = 1, *, follow: bool = False) -> Iterator[Event]:
         """The events from seq `since` on. `follow` waits for more until the study is over."""
@@ -260,7 +262,8 @@ class Study:
         with self._journal.look() as engine:
             entries = self._journal.entries(since, count)
             if not entries and (
-                self._journal.closed or (engine.finished and not engine.leases.held)
+                self._journal.closed
+                or (engine.finished and len(engine.pending) == len(engine.again))
             ):
                 return None
         numbered = enumerate(entries, since)
@@ -269,9 +272,11 @@ class Study:
     def status(self) -> dict[str, Any]:
         """Counts of trials by state, the budget, and whether and why the study is finished."""
         with self._journal.look() as engine:
-            return engine.counts | {
+            return {
+                "complete": engine.next_id - len(engine.pending) - sum(engine.counts.values()),
+                **engine.counts,
                 "pending": len(engine.pending),
-                "queued": len(engine.again) + len(engine.enqueued),
+                "queued": len(engine.again) + len(engine.queue),
                 "spent": engine.spent,
                 "budget": engine.settings.budget,
                 "finished": engine.finished is not None,

@@ -15,21 +15,25 @@ LONG = 30.0
 
 class Vigil:
     def __init__(self) -> None:
-        self._awaited: list[int] = []
+        self._pending: list[int] = []
         self._warn_at: float | None = None
 
-    def keep(self, pending: Collection[int], mine: Collection[int]) -> None:
-        """Log who is being waited for. Raises `Wait` if the loop would be waiting for itself."""
+    def keep(self, pending: list[int], mine: Collection[int]) -> None:
+        """Call after each ask that had to wait. Raises `Wait` if the loop is waiting for itself."""
         import logging  # imported late, to keep `import evostream` quick
 
         log, others = logging.getLogger("evostream"), sorted(set(pending) - set(mine))
-        if pending and not others:
+        if pending != self._pending:  # a place may have come free since the ask, so ask again
+            self._pending, self._warn_at = pending, time.monotonic() + LONG
+            if others:
+                log.info("waiting for trials %s", checks.listing(others))
+        elif pending and not others:
             raise Wait(
                 f"this loop holds every trial that is left; tell or fail {checks.listing(pending)}"
             )
-        if others != self._awaited:
-            self._awaited, self._warn_at = others, time.monotonic() + LONG
-            log.info("waiting for trials %s", checks.listing(others))
         elif self._warn_at and time.monotonic() > self._warn_at:
             self._warn_at = None
             log.warning("still waiting for trials %s, held by others", checks.listing(others))
+
+    def end(self) -> None:
+        self._pending = []

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import sys
-import time
 from datetime import timedelta
+from time import monotonic
 from typing import Any, Self
 
 from rich.console import Console
@@ -18,7 +18,7 @@ LINE_EVERY = 10.0  # seconds
 
 class Progress:
     def __init__(self, status: dict[str, Any]) -> None:
-        self._began, self._spent = time.monotonic(), status["spent"]
+        self._began, self._spent = monotonic(), status["spent"]
         self._next_line, self._said = self._began + LINE_EVERY, ""
         columns = BarColumn(24), TextColumn("{task.description}", markup=False)
         self._bar = Bar(
@@ -41,7 +41,7 @@ class Progress:
             say(self._text)
 
     def show(self, status: dict[str, Any]) -> None:
-        spent, budget, now = status["spent"], status["budget"], time.monotonic()
+        spent, budget, now = status["spent"], status["budget"], monotonic()
         parts = [f"{spent}/{budget} trials" if budget else f"{spent} trials"]
         if status["failed"]:
             parts.append(f"{status['failed']} failed")

@@ -16,6 +16,7 @@ from evostream.cli.output import say
 from evostream.core import settings
 from evostream.errors import Invalid
 from evostream.space import Space
+from evostream.space.parameters import from_spec
 
 MAX_SIZE = 64 * 2**20
 
@@ -92,7 +93,11 @@ def read(file: Path) -> Spec:
         checks.table(document, ("study", "space"), "table")
         if not document.get("space") or not isinstance(document["space"], Mapping):
             raise Invalid("it needs a [space] table with at least one parameter")
-        space = Space({name: _lowered(table) for name, table in document["space"].items()})
+        parameters = {}
+        for name, table in document["space"].items():
+            with checks.about(name):
+                parameters[name] = from_spec(_lowered(table))
+        space = Space(parameters)
         with checks.about("[study]"):
             keywords = dict(checks.table(_lowered(document.get("study", {})), known, "key"))
             name = checks.text(keywords.pop("path", file.stem + ".evo"), "path", 4096)

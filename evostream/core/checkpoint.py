@@ -9,11 +9,22 @@ from typing import Any, NamedTuple
 
 from evostream.core import codec
 from evostream.core.engine import Engine
-from evostream.core.record import Entry, Record, from_row, to_row
+from evostream.core.record import ID, Entry, Row
 from evostream.core.settings import Settings
 from evostream.errors import StorageError
 
-_PLAIN = ("next_id", "spent", "constraints", "counts", "keys", "stopped", "finished")
+_PLAIN = (
+    "next_id",
+    "spent",
+    "constraints",
+    "counts",
+    "pending",
+    "again",
+    "retries",
+    "keys",
+    "halted",
+    "finished",
+)
 
 
 class Checkpoint(NamedTuple):
@@ -24,16 +35,15 @@ class Checkpoint(NamedTuple):
     search: bytes
 
 
-def _at_hand(engine: Engine) -> dict[int, Record]:
-    return engine.pending | {id: engine.record(id) for id in engine.front.ids}
+def _best_rows(engine: Engine) -> dict[int, Row]:
+    return {id: engine.row(id) for id in engine.front.ids}
 
 
 def take(engine: Engine) -> Checkpoint:
     assert engine.driver
     books = {name: getattr(engine, name) for name in _PLAIN} | {
-        "trials": [to_row(record) for record in _at_hand(engine).values()],
-        "again": list(engine.again),
-        "enqueued": list(engine.enqueued),
+        "best": _best_rows(engine),
+        "queue": list(engine.queue),
         "front": vars(engine.front),
         "longest": engine.leases.longest,
         "changes": engine.changes,
@@ -47,15 +57,10 @@ def load(engine: Engine, checkpoint: Checkpoint) -> None:
     for name in _PLAIN:
         setattr(engine, name, books[name])
     engine.base = checkpoint.seq
-    engine.trials = {record.id: record for record in map(from_row, books["trials"])}
-    engine.pending = {id: r for id, r in engine.trials.items() if r.state == "pending"}
-    engine.again, engine.enqueued = dict.fromkeys(books["again"]), deque(books["enqueued"])
+    engine.ended, engine.queue = books["best"], deque(books["queue"])
     vars(engine.front).update(books["front"])
     engine.leases.longest = books["longest"]
     engine.adopt(books["changes"])
-    for id in engine.pending:
-        if id not in engine.again:
-            engine.leases.renew(id, 0.0, None)
     if engine.driver:
         engine.driver.restore(checkpoint.search)
 
@@ -64,7 +69,7 @@ def forget(engine: Engine) -> None:
     """Drop what a stored checkpoint has made safe to drop."""
     engine.base += len(engine.log)
     engine.log = []
-    engine.trials = _at_hand(engine)
+    engine.ended = _best_rows(engine)
 
 
 def snapshot(engine: Engine, entries: list[Entry]) -> bytes:
@@ -72,7 +77,7 @@ def snapshot(engine: Engine, entries: list[Entry]) -> bytes:
         {
             "settings": vars(engine.origin),
             "checkpoint": take(engine),
-            "trials": [to_row(record) for record in engine.history()],
+            "trials": [row for row in engine.history() if row[1]],
             "events": entries,
         }
     )
@@ -91,7 +96,7 @@ def restore(data: Any, new_engine: Callable[[Settings], Engine]) -> Engine:
     body = codec.unpack(envelope["study"])
     engine = new_engine(Settings(**body["settings"]))
     load(engine, Checkpoint(*body["checkpoint"]))
-    engine.trials = {record.id: record for record in map(from_row, body["trials"])} | engine.trials
+    engine.ended = {row[0][ID]: row for row in body["trials"]}
     engine.base, engine.log = 0, list(map(tuple, body["events"]))
     engine.detach()
     return engine

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from evostream.core import codec
-from evostream.core.record import Record
 from evostream.core.visited import Visited
 from evostream.errors import Error
 from evostream.space import Array, Space, split_rows
@@ -21,43 +20,59 @@ from evostream.strategies.base import Problem, Results, Stop, Strategy
 
 
 class Driver:
-    """A *ticket* is a proposal's genes and memo as bytes, which the engine keeps with the trial."""
+    """A *ticket* is a proposal's genes and memo, as bytes."""
 
     def __init__(self, strategy: Strategy, problem: Problem, space: Space, seed: list[int]) -> None:
         self.strategy, self.problem, self.space = strategy, problem, space
         self.rng = np.random.Generator(np.random.PCG64(seed))
         self.search = strategy.start(problem, self.rng)
         self.stock: deque[tuple[bytes, bytes]] = deque()
-        self.outcomes: list[tuple[bytes, float, Any, Any]] = []
+        self.tickets: dict[int, bytes] = {}
+        """Of the proposals that are out, by trial id."""
+        self.outcomes: list[Any] = []
+        """A ticket, score, cost and constraints for each, in one flat list that slices quickly."""
         self.lost: list[bytes] = []
         self.restarts: list[str] = []
         """Reasons, for the engine to announce."""
         repeats_matter = space.genome.count < math.inf and not problem.noisy
         self.visited = Visited(space) if repeats_matter else None
 
-    def draw(self, wanted: int, out: int, issued: bytes | None = None) -> tuple[bytes, bytes]:
-        """The next point and its ticket. In a replay, `issued` is the point that went out."""
+    def draw(self, id: int, wanted: int, out: int, issued: bytes | None) -> bytes:
+        """The point for a new trial. In a replay, `issued` is the one that went out."""
         if not self.stock:
             try:
                 self._restock(wanted, out)
             except Stop:
                 if issued is None:
                     raise
-                return issued, self._ticket(issued)
-        point, ticket = self.stock.popleft()
-        if self.visited is not None and point in self.visited:
-            point = self.visited.substitute(self.rng, point)
-            ticket = self._ticket(point, ticket)
-        if issued is not None and issued != point:  # another numpy or BLAS
-            point, ticket = issued, self._ticket(issued, ticket)
-        return point, ticket
+                self.stock.append((issued, self._ticket(issued)))
+        proposed, ticket = self.stock.popleft()
+        point = proposed
+        if self.visited:
+            if point in self.visited:
+                point = self.visited.substitute(self.rng, point)
+            self.visited.add(issued or point)
+        point = issued or point  # they differ only under another numpy or BLAS
+        self.tickets[id] = ticket if point == proposed else self._ticket(point, ticket)
+        return point
 
-    def report(self, record: Record, score: float, cost: Any) -> None:
-        """Hold an outcome for the strategy. That uses up the trial's ticket."""
-        ticket, record.ticket = record.ticket, None
-        if ticket is None or record.applied:
-            ticket = self._ticket(record.applied or record.point, ticket)
-        self.outcomes.append((ticket, score, cost, record.constraints))
+    def report(
+        self,
+        id: int,
+        point: bytes,
+        applied: bytes | None,
+        score: float,
+        cost: Any,
+        constraints: Any,
+    ) -> None:
+        ticket = self.tickets.pop(id, None)
+        if ticket is None or applied:
+            ticket = self._ticket(applied or point, ticket)
+        self.outcomes += (ticket, score, cost, constraints)
+
+    def lose(self, id: int) -> None:
+        if id in self.tickets:
+            self.lost.append(self.tickets.pop(id))
 
     def _ticket(self, point: bytes, proposed: bytes | None = None) -> bytes:
         """The ticket of a point that stands in for a proposal, or that came from elsewhere."""
@@ -65,17 +80,19 @@ class Driver:
         return genes + (proposed[len(genes) :] if proposed else bytes(8 * self.search.memo_size))
 
     def _split(self, tickets: Any) -> tuple[Array, Array]:
-        rows = np.frombuffer(bytearray().join(tickets)).reshape(len(tickets), -1)
         size = self.space.genome.size
+        rows: Array = np.ndarray(
+            (len(tickets), size + self.search.memo_size), float, bytearray().join(tickets)
+        )
         return rows[:, :size], rows[:, size:]
 
     def _catch_up(self) -> None:
         if self.lost:
             self.search.lose(*self._split(self.lost))
             self.lost = []
-        if self.outcomes:
-            tickets, scores, costs, constraints = zip(*self.outcomes)
-            results = Results(*self._split(tickets), np.array(scores), costs, constraints)
+        if flat := self.outcomes:
+            genes, memos = self._split(flat[::4])
+            results = Results(genes, memos, np.array(flat[1::4]), flat[2::4], flat[3::4])
             self.search.learn(self.rng, results)
             self.outcomes = []
 
@@ -91,7 +108,7 @@ class Driver:
                 f"strategy {self.strategy.name!r} must propose one or more rows of {size} finite "
                 f"genes, with memos of {self.search.memo_size}"
             )
-        self.stock.extend(zip(self.space.points(genes), split_rows(np.ascontiguousarray(rows))))
+        self.stock.extend(zip(self.space.points(genes), split_rows(rows)))
 
     def recommend(self) -> bytes | None:
         """The strategy's estimate of the best point, asked of a copy so that nothing changes."""
@@ -109,6 +126,7 @@ class Driver:
                 "spare": [rng["has_uint32"], rng["uinteger"]],
                 "search": self.search,
                 "stock": list(self.stock),
+                "tickets": self.tickets,
                 "outcomes": self.outcomes,
                 "lost": self.lost,
                 "visited": None if self.visited is None else self.visited.state(),
@@ -129,5 +147,6 @@ class Driver:
             state["outcomes"],
             state["lost"],
         )
+        self.tickets = state["tickets"]
         if self.visited is not None:
             self.visited.restore(*state["visited"])

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from evostream.operators.scores import LARGEST
 from evostream.space import Array
 
 
@@ -15,6 +16,8 @@ class Front:
         self.ids: list[int] = []
         self.lowest = math.inf
         """The best cost, if there is one objective."""
+        self.bar = LARGEST
+        """No result with a score above this can join."""
         self.costs: Array = np.empty((0, objectives))
 
     def offer(self, id: int, cost: Any) -> bool:
@@ -22,7 +25,7 @@ class Front:
         if isinstance(cost, float):
             if cost >= self.lowest:
                 return False
-            self.ids, self.lowest = [id], cost
+            self.ids, self.lowest, self.bar = [id], cost, min(max(cost, -LARGEST), LARGEST)
             return True
         no_worse, no_better = (self.costs <= cost).all(axis=1), (self.costs >= cost).all(axis=1)
         if (no_worse & ~no_better).any():

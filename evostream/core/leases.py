@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
+
+from evostream.core.record import HOLDER, ID, TIME, Entry
 
 FIRST = 24 * 3600.0
 SHORTEST = 600.0
@@ -10,29 +13,28 @@ MARGIN = 10
 
 
 class Leases:
-    def __init__(self, fixed: float | None, longest: float | None = None) -> None:
-        self.held: dict[int, tuple[float, float | None]] = {}
-        """By trial id: when the lease was last renewed, and the length asked for."""
-        self.configure(fixed, longest)
+    """A lease runs from the trial's ask or its last renewal, so only renewals need keeping."""
 
-    def configure(self, fixed: float | None, longest: float | None) -> None:
-        """Set the usual length, which running leases follow too."""
+    def __init__(self) -> None:
+        self.renewed: dict[int, float] = {}
+        self.configure(None, -1.0)
+
+    def configure(self, fixed: float | None, longest: float) -> None:
+        """Set the usual length, which running leases follow too. `longest` is -1 before any run."""
         self.fixed, self.longest = fixed, longest
-        self.usual = fixed or (FIRST if longest is None else max(SHORTEST, MARGIN * longest))
+        self.usual = fixed or (FIRST if longest < 0 else max(SHORTEST, MARGIN * longest))
         self.next_check = -math.inf
-        """No lease ends before this time."""
+        """No lease ends before this, not even a usual one that has yet to begin."""
 
-    def renew(self, id: int, now: float, length: float | None) -> None:
-        self.held[id] = (now, length)
-        if (end := now + (length or self.usual)) < self.next_check:
-            self.next_check = end
+    def expect(self, end: float) -> None:
+        """A lease of a length of its own has begun."""
+        self.next_check = min(self.next_check, end)
 
-    def observe(self, took: float) -> None:
-        """Note how long a run took."""
-        if self.longest is None or took > self.longest:
-            self.configure(self.fixed, took)
-
-    def overdue(self, now: float) -> list[int]:
-        ends = {id: since + (length or self.usual) for id, (since, length) in self.held.items()}
-        self.next_check = min((end for end in ends.values() if end > now), default=math.inf)
+    def overdue(self, now: float, out: Iterable[Entry]) -> list[int]:
+        ends: dict[int, float] = {
+            asked[ID]: self.renewed.get(asked[ID], float(asked[TIME]))
+            + (asked[HOLDER][2] or self.usual)
+            for asked in out
+        }
+        self.next_check = min([now + self.usual, *(end for end in ends.values() if end > now)])
         return [id for id, end in ends.items() if end <= now]

@@ -8,7 +8,7 @@ from typing import Any
 
 from evostream import checks
 from evostream.core import codec
-from evostream.core.record import Record, Value
+from evostream.core.record import Value
 from evostream.core.settings import Direction, signs
 from evostream.errors import Invalid
 from evostream.operators.scores import FAILED, LARGEST, violation_score
@@ -42,6 +42,12 @@ class Objectives:
             if self.names:
                 return self.check(dict(zip(self.direction, values)))
         return values if self.count > 1 else values[0]
+
+    def check_many(self, values: Any, count: int) -> Sequence[Value]:
+        listed = rows(values, count, "values")
+        if self.count == 1 and set(map(type, listed)) == {float}:
+            return listed
+        return list(map(self.check, listed))
 
     def show(self, value: Value | None) -> Any:
         if not isinstance(value, list):
@@ -102,9 +108,10 @@ def fault(value: Value, constraints: list[float] | None) -> str | None:
     return None
 
 
-def rate(record: Record, signs: list[float]) -> tuple[float, Any]:
-    """An ended trial's score, and its cost: the value with every objective made a minimum."""
-    value = record.value
+def rate(
+    value: Value | None, constraints: list[float] | None, signs: list[float]
+) -> tuple[float, Any]:
+    """An outcome's score, and its cost: the value with every objective made one to minimize."""
     cost: Any
     if isinstance(value, float):
         score = cost = value * signs[0]
@@ -114,4 +121,4 @@ def rate(record: Record, signs: list[float]) -> tuple[float, Any]:
         return FAILED, [LARGEST] * len(signs) if len(signs) > 1 else LARGEST
     else:
         score, cost = 0.0, [x * sign for x, sign in zip(value, signs)]
-    return (record.constraints and violation_score(record.constraints)) or score, cost
+    return (constraints and violation_score(constraints)) or score, cost

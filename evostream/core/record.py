@@ -1,10 +1,12 @@
-"""A trial as the engine keeps it, and the log entries that change it."""
+"""Log entries, and a trial as the two that matter: the one that opened it, and the latest end.
+
+Entries are plain tuples of plain values. They cost next to nothing to make, are stored as they
+are, and the garbage collector stops looking at them, so a long history slows nothing down.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
-from operator import attrgetter
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 TrialState = Literal["pending", "complete", "failed", "lost", "retracted"]
 Value = float | list[float]
@@ -15,17 +17,17 @@ that it asked for, and the key that makes its ask repeatable."""
 NOBODY: Holder = (0, None, None, None)
 
 Entry = tuple[Any, ...]
-"""One step in the log: (type, time, trial id or None, *details). `DETAILS` names the details."""
+"""(type, time, trial id or None, *details). `DETAILS` names the details of each type."""
 
 STEPS: dict[str, tuple[str, ...]] = {
-    "asked": ("point", "wanted", "holder"),
+    "asked": ("point", "holder", "wanted"),
+    "added": ("point", "holder"),
     "told": ("value", "constraints", "applied", "metrics"),
     "failed": ("reason", "metrics"),
     "returned": ("reason", "counts"),
     "lost": (),
-    "added": ("point", "key"),
-    "enqueued": ("point", "key"),
     "retracted": (),
+    "enqueued": ("point", "key"),
     "configured": ("changes",),
     "stopped": ("reason",),
 }
@@ -35,32 +37,40 @@ DETAILS = STEPS | {
     "restarted": ("reason",),
     "finished": ("reason",),
 }
+TIME, ID, POINT, HOLDER = 1, 2, 3, 4
+"""Places in an entry that opens a trial."""
+
+Row = tuple[Entry, Entry | None, bool]
+"""A trial: its opening entry, its closing entry, and whether it has been retracted."""
+
+_STATES: dict[str, TrialState] = {"told": "complete", "failed": "failed", "lost": "lost"}
 
 
-@dataclass(slots=True)
-class Record:
+class Record(NamedTuple):
+    """A row spelt out, for all but the busiest paths."""
+
     id: int
     point: bytes
-    asked: float
-    holder: Holder = NOBODY
-    ticket: bytes | None = None
-    """The strategy's genes and memo, until it has had the outcome."""
+    holder: Holder
+    added: bool
     state: TrialState = "pending"
+    seconds: float | None = None
     value: Value | None = None
-    ended: float | None = None
     constraints: list[float] | None = None
     applied: bytes | None = None
     metrics: dict[str, Any] | None = None
     reason: str | None = None
-    retries: int = 0
-    added: bool = False
 
 
-FIELDS = tuple(f.name for f in fields(Record))
-to_row = attrgetter(*FIELDS)
-
-
-def from_row(row: Any) -> Record:
-    record = Record(*row)
-    record.holder = tuple(record.holder)  # type: ignore[assignment]
-    return record
+def read(row: Row) -> Record:
+    opened, closed, retracted = row
+    known = (opened[ID], opened[POINT], opened[HOLDER], opened[0] == "added")
+    if closed is None:
+        return Record(*known)
+    timed = opened[0] == "asked" and closed[0] != "lost"
+    return Record(
+        *known,
+        "retracted" if retracted else _STATES[closed[0]],
+        closed[TIME] - opened[TIME] if timed else None,
+        **dict(zip(DETAILS[closed[0]], closed[3:])),
+    )

@@ -87,7 +87,7 @@ def trial(record: Record, space: Space, objectives: Objectives) -> Trial:
         record.metrics and deepcopy(record.metrics),
         record.reason,
         record.holder[1],
-        None if record.ended is None or record.added else record.ended - record.asked,
+        record.seconds,
     )
 
 

@@ -115,7 +115,7 @@ class Session:
         raise Finished((await self.status())["reason"])
 
     async def _iterate(self) -> AsyncIterator[Trial]:
-        vigil, timeout, seen = Vigil(), 0.0, set[int]()
+        vigil, timeout = Vigil(), 0.0
         while True:
             try:
                 replies = await self._ask(1, timeout)
@@ -123,13 +123,13 @@ class Session:
                 pending = [fields["id"] for fields in await self._call("pending")]
                 held, owner = list(self._custody.held.items()), self._link.owner()
                 mine = [id for id, hold in held if hold.owner == owner]
-                # A place may have come free since the ask, so give up only on the second look.
-                vigil.keep(pending, mine if set(pending) == seen else [])
-                timeout, seen = 0.0 if set(pending) <= set(mine) else 2.0, set(pending)
+                vigil.keep(pending, mine)
+                timeout = 0.0 if set(pending) <= set(mine) else 2.0
                 continue
             if not replies:
                 return
-            timeout, seen = 0.0, set()
+            vigil.end()
+            timeout = 0.0
             yield Trial(replies[0]["id"], self._space.arrayed(replies[0]["params"]))
 
     async def _end(self, ids: list[int], method: str, *params: Any) -> Any:

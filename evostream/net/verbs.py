@@ -7,7 +7,9 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from evostream import checks
-from evostream.core.engine import PAGE, Engine
+from evostream.core.books import PAGE
+from evostream.core.engine import Engine
+from evostream.core.record import HOLDER, ID, POINT
 from evostream.core.views import Trial, trial_id
 from evostream.errors import Finished, Invalid, ProtocolError, Wait
 from evostream.net.protocol import VERSION
@@ -93,15 +95,17 @@ def ask_many(study: Study, n: Any, options: Any = None) -> Any:
     given = _options(options, "timeout", "worker", "lease", "key")
     patience([given])
     try:
-        records = study._ask_many(
-            holder(0, given.get("worker"), given.get("lease"), _key(given)), n
-        )
+        asked = study._ask_many(holder(0, given.get("worker"), given.get("lease"), _key(given)), n)
     except Finished:
         return None
     space, usual = study._space, study._journal.engine.leases.usual
     return [
-        {"id": r.id, "params": space.listed(space.params(r.point)), "lease": r.holder[2] or usual}
-        for r in records
+        {
+            "id": a[ID],
+            "params": space.listed(space.params(a[POINT])),
+            "lease": a[HOLDER][2] or usual,
+        }
+        for a in asked
     ]
 
 

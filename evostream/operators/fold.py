@@ -13,7 +13,9 @@ EDGE = 0.05
 
 def fold(x: Array) -> Array:
     """Returns `x` itself if none of it is near a bound."""
-    if np.abs(x - 0.5).max() <= 0.5 - EDGE:
+    if (
+        x.item(x.argmin()) >= EDGE and x.item(x.argmax()) <= 1 - EDGE
+    ):  # far quicker than min and max
         return x
     x = reflect((x + EDGE) / (1 + 2 * EDGE)) * (1 + 2 * EDGE) - EDGE
     beyond = x - np.minimum(np.maximum(x, EDGE), 1 - EDGE)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 import struct
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from itertools import groupby
 from typing import Any
 
@@ -24,9 +25,15 @@ Params = dict[str, Any]
 _SHOWN_AS: dict[str, type] = {"d": np.float64, "q": np.int64, "i": np.int64, "?": np.bool_}
 
 
+@cache
+def _void(size: int) -> np.dtype[Any]:
+    return np.dtype(f"V{size}")
+
+
 def split_rows(rows: Array) -> list[bytes]:
-    """Each row of a C-contiguous matrix as bytes."""
-    return list(rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist())
+    """Each row of a matrix as bytes."""
+    split: list[bytes] = rows.ravel().view(_void(rows.shape[1] * rows.itemsize)).tolist()
+    return split
 
 
 def _reader(parameter: Parameter) -> Callable[[Any], Any] | None:
@@ -35,8 +42,10 @@ def _reader(parameter: Parameter) -> Callable[[Any], Any] | None:
         return parameter.choices.__getitem__
     if not parameter.dims:
         return None
-    dims, stored, shown = parameter.dims, np.dtype("<" + parameter.code), _SHOWN_AS[parameter.code]
-    return lambda data: np.ndarray(dims, stored, data).astype(shown)
+    dims, stored = parameter.dims, np.dtype("<" + parameter.code)
+    if stored == _SHOWN_AS[parameter.code] and len(dims) == 1:
+        return lambda data: np.frombuffer(bytearray(data), stored)
+    return lambda data: np.ndarray(dims, stored, data).astype(_SHOWN_AS[parameter.code])
 
 
 class Space:
@@ -83,6 +92,8 @@ class Space:
         self._unpack = struct.Struct("<" + "".join(codes)).unpack
         self._blank: Params = dict.fromkeys(self.parameters)
         self._readers = [(name, read) for name, p in self._stored.items() if (read := _reader(p))]
+        lone_array = [bool(p.dims) for p in self._stored.values()] == [True]
+        self._only = self._readers[0] if lone_array else None
 
     def spec(self) -> dict[str, dict[str, Any]]:
         return {name: parameter.spec() for name, parameter in self.parameters.items()}
@@ -90,11 +101,17 @@ class Space:
     def points(self, genes: Array) -> list[bytes]:
         return self._pack(self.genome.decode(genes))
 
+    def corner(self) -> bytes:
+        """Some valid point."""
+        return self.points(np.zeros((1, self.genome.size)))[0]
+
     def genes(self, points: Sequence[bytes]) -> Array:
         return self.genome.encode(self._values(points))
 
     def params(self, point: bytes) -> Params:
         """A dict that is the caller's own, in the order in which the space was given."""
+        if self._only:  # the point is that one array
+            return {self._only[0]: self._only[1](point)}
         params = self._blank.copy()
         params.update(zip(self._stored, self._unpack(point)))
         for name, read in self._readers:
@@ -137,7 +154,7 @@ class Space:
         the others may be off their range or step.
         """
         checks.table(params, self.parameters, "parameter")
-        values = self._values([asked]) if asked else self.genome.decode(self.genome.nth(0)[None])
+        values = self._values([asked]) if asked else self._values([self.corner()])
         for name, parameter in self.parameters.items():
             with checks.about(name):
                 if name in params:
@@ -154,7 +171,7 @@ class Space:
 
     def _pack(self, values: Array) -> list[bytes]:
         if len(self._runs) == 1:
-            return split_rows(np.ascontiguousarray(values, self._runs[0][1]))
+            return split_rows(np.asarray(values, self._runs[0][1]))
         parts = [np.ascontiguousarray(values[:, at], dtype).view("u1") for at, dtype in self._runs]
         return split_rows(np.concatenate(parts, axis=1))
 

@@ -14,7 +14,7 @@ import msgpack
 
 from evostream.core import codec
 from evostream.core.checkpoint import Checkpoint
-from evostream.core.record import Entry, Record, from_row, to_row
+from evostream.core.record import ID, Entry, Row, read
 from evostream.core.settings import Settings
 from evostream.errors import StorageError
 
@@ -27,7 +27,7 @@ SCHEMA = (
     "CREATE TABLE checkpoint (seq INTEGER NOT NULL, books BLOB NOT NULL, search BLOB NOT NULL)",
     "CREATE TABLE events (seq INTEGER PRIMARY KEY, type TEXT NOT NULL, time REAL NOT NULL,"
     " trial INTEGER, details BLOB NOT NULL)",
-    "CREATE TABLE trials (id INTEGER PRIMARY KEY, state TEXT NOT NULL, record BLOB NOT NULL)",
+    "CREATE TABLE trials (id INTEGER PRIMARY KEY, state TEXT NOT NULL, entries BLOB NOT NULL)",
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {codec.FORMAT}",
 )
@@ -86,9 +86,9 @@ class StudyFile:
     def settings(self) -> Settings | None:
         """What the study began with; None if the file is empty."""
         with self.reading() as db:
-            if not db.execute("PRAGMA page_count").fetchone()[0]:
-                return None
             if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+                if not self.path.stat().st_size:
+                    return None
                 raise StorageError(f"{self.path} is not an evostream study")
             codec.check_format(db.execute("PRAGMA user_version").fetchone()[0], str(self.path))
             with self.decoding():
@@ -115,16 +115,14 @@ class StudyFile:
         with self.decoding():
             return [(*row[:3], *msgpack.unpackb(row[3])) for row in rows]
 
-    def trials(self, first: int, stop: int) -> list[Record]:
+    def trials(self, first: int, stop: int) -> list[Row]:
         """Those that the table has; the newest may so far be in the events alone."""
         with self.reading() as db, self.decoding():
-            query = "SELECT record FROM trials WHERE id >= ? AND id < ? ORDER BY id"
-            records = [
-                from_row(msgpack.unpackb(row[0])) for row in db.execute(query, (first, stop))
-            ]
-            if records and records[-1].id != first + len(records) - 1:
-                raise ValueError(f"trials from {first} to {records[-1].id} are missing")
-            return records
+            query = "SELECT entries FROM trials WHERE id >= ? AND id < ? ORDER BY id"
+            rows = [msgpack.unpackb(blob) for (blob,) in db.execute(query, (first, stop))]
+            if rows and rows[-1][0][ID] != first + len(rows) - 1:
+                raise ValueError(f"trials from {first} to {rows[-1][0][ID]} are missing")
+            return rows
 
     def _range(self, query: str, first: int, stop: int) -> list[Any]:
         with self.reading() as db:
@@ -190,7 +188,7 @@ class StudyFile:
         first: int,
         entries: list[Entry],
         checkpoint: Checkpoint | None = None,
-        records: Iterable[Record] = (),
+        trials: Iterable[Row] = (),
     ) -> None:
         """One transaction. `first` is the seq of the first entry."""
         db, pack = self._db, self._pack
@@ -205,7 +203,7 @@ class StudyFile:
                     db.execute("UPDATE checkpoint SET seq = ?, books = ?, search = ?", checkpoint)
                     db.executemany(
                         "REPLACE INTO trials VALUES (?, ?, ?)",
-                        ((r.id, r.state, pack(to_row(r))) for r in records),
+                        ((row[0][ID], read(row).state, pack(row)) for row in trials),
                     )
         except sqlite3.Error as error:
             raise self._failure(error, "write") from error

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from evostream.core import checkpoint
 from evostream.core.engine import Engine
-from evostream.core.record import Entry
+from evostream.core.record import HOLDER, ID, Entry
 from evostream.core.settings import Settings
 from evostream.errors import Conflict, Finished, Invalid, StorageError, UnknownTrial, Wait
 from evostream.space import Space
@@ -56,7 +56,7 @@ class Journal:
 
     def _renew(self) -> None:
         now = monotonic() + self._epoch
-        for id in list(self.engine.leases.held):
+        for id in self.engine.pending:
             self.engine.heartbeat(now, id)
 
     def apply(self, call: Callable[..., T], *args: Any) -> T:
@@ -109,8 +109,8 @@ class Journal:
         try:
             if whole or len(log) >= self._tail:
                 state = checkpoint.take(engine)
-                touched = sorted({entry[2] for entry in log} - {None})
-                self.file.write(first, entries, state, [engine.record(id) for id in touched])
+                touched = sorted({entry[ID] for entry in log} - {None})
+                self.file.write(first, entries, state, [engine.row(id) for id in touched])
                 checkpoint.forget(engine)
                 # A large state is stored less often, so that it costs each trial the same.
                 self._tail = max(TAIL, (len(state.books) + len(state.search)) // 500)
@@ -172,7 +172,7 @@ class Journal:
                 if self.file and not self.readonly:
                     with suppress(StorageError):  # the events hold every result already
                         engine = self._current()
-                        held = any(record.holder[0] for record in engine.pending.values())
+                        held = any(asked[HOLDER][0] for asked in engine.out())
                         if clean:
                             engine.detach()
                         if engine.log or (held and clean):

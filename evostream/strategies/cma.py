@@ -36,7 +36,7 @@ class CMA(Strategy):
     """Active CMA-ES. `sigma` is a share of each range; `restarts=None` never stops."""
 
     population: int | None = setting(None, 4, 100_000, whole=True)
-    sigma: float | None = setting(None, 1e-9, 0.4)
+    sigma: float | None = setting(None, 1e-9, 1 / 3)
     restarts: int | None = setting(None, 0, 10**9, whole=True)
     diagonal: bool | None = setting(None)
 
@@ -63,6 +63,7 @@ class Adaptation(Search):
         self.generation = self.load = self.runs = 0
         self.reasons: list[str] = []
         self.stopped = ""
+        self.failures: Array = np.empty((0, n))  # the latest points that had no result
         if start is None:
             self._begin(np.full(n, 0.5), cma.sigma or 0.2)
         else:
@@ -109,7 +110,8 @@ class Adaptation(Search):
             memos = memos.copy()
             memos[foreign, 1:] = unfold(genes[foreign, : self.n]) - genes[foreign, : self.n]
             top = scores.argmin()
-            if foreign[top] and scores[top] < self.arrived.scores.min(initial=self.best):
+            trusted = foreign[top] and not (self.problem.noisy and self.generation > 1)
+            if trusted and scores[top] < self.arrived.scores.min(initial=self.best):
                 lead = genes[top, : self.n] + memos[top, 1:]
             late_best = (memos[:, 0] >= self.born) & (scores < self.best)
             useful = foreign | late_best | (memos[:, 0] >= oldest)
@@ -149,18 +151,22 @@ class Adaptation(Search):
         if best < self.best:
             self.best, self.improved_at = best, self.generation
         if self.odds and best < FAILED:
-            marks = self.odds.marks(genes[order], rates(1, lam, False).positive)
+            marks = self.odds.marks(genes[order[: lam // 2]], rates(1, lam, False).w[: lam // 2])
             self.odds.tau += 0.15 * (marks - self.odds.tau)
             np.maximum(self.odds.tau, self.odds.floor(0.8), out=self.odds.tau)
         if self.n:
-            if best == scores.item(order[-1]):  # a plateau, or all failed: look further afield
+            if (worst := scores.item(order[-1])) == FAILED:
+                failed = genes[order[scores[order] == FAILED], : self.n]
+                self.failures = np.concatenate((self.failures, failed))[-64:]
+            if best == worst:  # a plateau, or all failed: look further afield
                 gaussian.sigma *= 1.5
             else:
                 try:
                     gaussian.update(x.take(order, axis=0))
                 except np.linalg.LinAlgError:
                     return "ill-conditioned"
-            if gaussian.hold(self._margin(), 0.4).max() < 1e-13:
+            gaussian.hold(self._margin(), 1 / 3)
+            if gaussian.sigma * gaussian.widest < 1e-13:
                 return "tiny steps"
 
         patience = 10 + 30 * self.problem.genome.size // lam
@@ -187,9 +193,13 @@ class Adaptation(Search):
             return
         self.reasons.append(reason)
         if self.problem.noisy and self.n:  # under noise it is the population that is too small
-            self._begin(self.gaussian.m, float(self.gaussian.hold(1e-3, 0.2).max()))
+            self._begin(
+                self.gaussian.m, min(max(self.gaussian.sigma * self.gaussian.widest, 0.01), 0.2)
+            )
         else:
-            self._begin(rng.uniform(0.1, 0.9, self.n), self.cma.sigma or 0.2)
+            places = rng.uniform(0.1, 0.9, (8, self.n))
+            gaps = ((places[:, None] - self.failures) ** 2).sum(axis=2).min(axis=1, initial=self.n)
+            self._begin(places[gaps.argmax()], self.cma.sigma or 0.2)  # the farthest from failures
 
     def recommend(self) -> Array | None:
         if self.generation == 1:

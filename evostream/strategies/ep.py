@@ -4,7 +4,7 @@ Yao, Liu and Lin, Evolutionary programming made faster (1999), which has the Gau
 both-then-pick forms. There is no generation barrier: parents take turns to mutate, and the
 tournament runs once a generation's worth of results is in. Step sizes are adapted before use
 and not after, and are kept from falling far below the population's spread, where they would
-stall the search.
+stall the search. Cauchy steps are divided by √n, which gives them a Gaussian step's usual length.
 """
 
 from __future__ import annotations
@@ -27,10 +27,10 @@ if TYPE_CHECKING:
 class EP(Strategy):
     """Evolutionary programming. `both` tries each mutation on a parent and keeps the better."""
 
-    population: int = setting(20, 2, 10_000, whole=True)
+    population: int = setting(12, 2, 10_000, whole=True)
     mutation: str = setting("both", among=("gaussian", "cauchy", "both"))
     opponents: int = setting(10, 1, 1000, whole=True)
-    sigma: float = setting(0.05, 1e-12, steps.LARGEST)
+    sigma: float = setting(0.1, 1e-12, steps.LARGEST)
 
     name = "ep"
 
@@ -56,12 +56,12 @@ class Programming(Search):
         litters = self.litters + 1 + np.arange(-(-count // self.litter)).repeat(self.litter)
         self.litters = int(litters[-1])
         picks = litters % len(parents)
-        floor = 0.1 * parents.genes.std(axis=0) / genome.size**0.5
+        floor = 0.25 * parents.genes.std(axis=0)
         sigmas = np.maximum(steps.self_adapt(rng, parents.traits[picks, 1:]), floor)
         moves = rng.standard_normal(sigmas.shape)
         if self.ep.mutation != "gaussian":
             cauchy = slice(self.litter - 1, None, self.litter)
-            moves[cauchy] = rng.standard_cauchy(moves[cauchy].shape)
+            moves[cauchy] = rng.standard_cauchy(moves[cauchy].shape) / genome.size**0.5
         genes = reals.reflect(parents.genes[picks] + sigmas * moves)
         return discrete.stir(rng, genome, genes), np.column_stack((litters, sigmas))
 

@@ -39,7 +39,7 @@ class GA(Strategy):
 
     population: int = setting(64, 2, 10_000, whole=True)
     selection: str = setting("tournament", among=selection.SELECTIONS)
-    tournament: int = setting(4, 1, 10_000, whole=True)
+    tournament: int = setting(2, 1, 10_000, whole=True)
     replacement: str = setting("worst", among=REPLACEMENTS)
     elite: int = setting(1, 0, 10_000, whole=True)
     crossover_rate: float = setting(0.9, 0, 1)

@@ -6,7 +6,7 @@ from the tutorial in four ways:
 - Steps are clipped to a typical length, so that late and foreign points can be used
   (Hansen, Injecting external solutions into CMA-ES, 2011).
 - C is factored by Cholesky, not by eigenvectors (Krause, Arbonès and Igel, 2016).
-- σ is a vector, so that each axis's deviation can be held within limits.
+- Each axis's deviation can be held within limits.
 - The diagonal form has the faster rates of Ros and Hansen (2008).
 """
 
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 class Rates(NamedTuple):
     w: Array
     """Weights by rank: positive for the better half, negative for the rest."""
-    positive: Array
     w_sum: float
     mu_eff: float
     c_sigma: float
@@ -55,7 +54,19 @@ def rates(n: int, lam: int, diagonal: bool) -> Rates:
     c_mu = min(1 - c_1, speed * 2 * (0.25 + mu_eff + 1 / mu_eff - 2) / ((n + 2) ** 2 + mu_eff))
     alphas = (1 + c_1 / c_mu, 1 + 2 * mu_eff_bad / (mu_eff + 2), (1 - c_1 - c_mu) / (n * c_mu))
     w = np.concatenate((good / good.sum(), bad * min(alphas) / -bad.sum()))  # (50) to (53)
-    return Rates(w, np.maximum(w, 0), float(w.sum()), mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu)
+    return Rates(w, float(w.sum()), mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu)
+
+
+@lru_cache(maxsize=64)
+def _shares(n: int, lam: int, diagonal: bool) -> Array:
+    """The weight in C of each ranked step, and then of the path."""
+    r = rates(n, lam, diagonal)
+    return np.append(r.c_mu * r.w, r.c_1)
+
+
+@lru_cache(maxsize=64)
+def _floors(lam: int, clip: float) -> Array:
+    return np.where(np.arange(lam) < lam // 2, clip, 1e-100)
 
 
 @cache
@@ -70,51 +81,57 @@ class Gaussian(State):
 
     def __init__(self, mean: Array, sigma: float, diagonal: bool) -> None:
         n = len(mean)
-        self.m, self.sigma, self.diagonal = mean.copy(), np.full(n, sigma), diagonal
+        self.m, self.sigma, self.diagonal = mean.copy(), sigma, diagonal
         self.C: Array = np.ones(n) if diagonal else np.eye(n)
-        self.A, self.A_inv = self.C.copy(), self.C.copy()
-        self.p_sigma, self.p_c = np.zeros(n), np.zeros(n)
+        self.A: Array = self.C.copy()
+        self.A_inv: Array = self.C.copy()
+        self.p_sigma: Array = np.zeros(n)
+        self.p_c: Array = np.zeros(n)
         self.updates = 0
-        self.drift = 0.0  # how far C has been learnt since it was factored
-        self.widths: Array = np.ones(n)  # the root of C's diagonal, when it was factored
+        self.drift = 0.0  # how much C has learnt since it was factored
+        self.widest = self.narrowest = 1.0  # the root of C's diagonal then, at its extremes
 
     def sample(self, rng: Generator, count: int) -> Array:
-        z = rng.standard_normal((count, len(self.m)))
+        z = rng.normal(0.0, self.sigma, (count, len(self.m)))
         x: Array = z * self.A if self.diagonal else z.dot(self.A.T)
-        x *= self.sigma
         x += self.m
         return x
 
     def update(self, ranked: Array) -> None:
         """Learn from points, best first. Raises `LinAlgError` if C has degenerated."""
         lam, n = ranked.shape
-        w, positive, w_sum, mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu = rates(n, lam, self.diagonal)
-        y = (ranked - self.m) / self.sigma
+        mu = lam // 2
+        w, w_sum, mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu = rates(n, lam, self.diagonal)
+        y = ranked - self.m
+        y /= self.sigma
         z = y * self.A_inv if self.diagonal else y.dot(self.A_inv.T)
-        squares = np.vecdot(z, z) + 1e-300
-        shrink = np.minimum((math.sqrt(n) + 2 * n / (n + 2)) / np.sqrt(squares), 1.0)
-        clipped = positive * shrink
-        y_w, z_w = clipped.dot(y), clipped.dot(z)  # (41)
+        squares = np.vecdot(z, z)
+        # The worse half is scaled to the length √n (46), and the better half at most to `clip`.
+        clip = (math.sqrt(n) + 2 * n / (n + 2)) ** 2
+        squares[mu:] *= clip / n
+        np.maximum(squares, _floors(lam, clip), out=squares)
+        y *= np.sqrt(clip / squares)[:, None]
+
+        y_w = w[:mu].dot(y[:mu])  # (41)
         self.m += self.sigma * y_w  # (42)
         self.updates += 1
 
-        self.p_sigma *= 1 - c_sigma  # (43)
-        self.p_sigma += math.sqrt(c_sigma * (2 - c_sigma) * mu_eff) * z_w
-        expected = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n**2))
+        z_w = y_w * self.A_inv if self.diagonal else self.A_inv.dot(y_w)
+        self.p_sigma = (1 - c_sigma) * self.p_sigma + math.sqrt(
+            c_sigma * (2 - c_sigma) * mu_eff
+        ) * z_w  # (43)
+        expected = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n))
         length = math.sqrt(self.p_sigma.dot(self.p_sigma)) / expected
         self.sigma *= math.exp(min(c_sigma / d_sigma * (length - 1), 0.5))  # (44)
 
         h_sigma = length / math.sqrt(1 - (1 - c_sigma) ** (2 * self.updates)) < 1.4 + 2 / (n + 1)
-        self.p_c *= 1 - c_c  # (45)
-        if h_sigma:
-            self.p_c += math.sqrt(c_c * (2 - c_c) * mu_eff) * y_w
+        self.p_c = (1 - c_c) * self.p_c + h_sigma * math.sqrt(
+            c_c * (2 - c_c) * mu_eff
+        ) * y_w  # (45)
 
-        weights = clipped * shrink  # (46)
-        weights[lam // 2 :] = w[lam // 2 :] * n / squares[lam // 2 :]
-        weights *= c_mu
-        # The rank-one term rides in the same product as one more row.
+        # The rank-one term rides in the same product as the rank-μ term, as one more row.
         y = np.concatenate((y, self.p_c[None]))
-        weighted = y.T * np.concatenate((weights, (c_1,)))
+        weighted = y.T * _shares(n, lam, self.diagonal)
         self.C *= 1 + c_1 * (not h_sigma) * c_c * (2 - c_c) - c_1 - c_mu * w_sum  # (47)
         self.C += np.vecdot(weighted, y.T) if self.diagonal else weighted.dot(y)
         self.drift += c_1 + c_mu
@@ -124,17 +141,37 @@ class Gaussian(State):
     def _factor(self) -> None:
         self.drift = 0.0
         if self.diagonal:
-            self.A = np.sqrt(np.maximum(self.C, 1e-200))
-            self.A_inv, self.widths = 1 / self.A, self.A.copy()
-            return
-        # Threads slow these sizes down badly when the cores are busy with simulators.
-        with _limiter()() if len(self.m) > 48 else nullcontext():
-            self.A = np.linalg.cholesky(self.C)
-            self.A_inv = np.linalg.inv(self.A)
-        self.widths = np.sqrt(self.C.diagonal())
+            self.C = np.maximum(self.C, 1e-200)
+            self.A = np.sqrt(self.C)
+            self.A_inv = 1 / self.A
+        else:
+            # Threads slow these sizes down badly when the cores are busy with simulators.
+            with _limiter()() if len(self.m) > 48 else nullcontext():
+                self.A = np.linalg.cholesky(self.C)
+                self.A_inv = np.linalg.inv(self.A)
+        self._measure()
 
-    def hold(self, least: Array | float, most: float) -> Array:
-        """Keep each axis's standard deviation within limits, and return the deviations."""
-        deviations: Array = np.minimum(np.maximum(self.sigma * self.widths, least), most)
-        self.sigma = deviations / self.widths
-        return deviations
+    def _variances(self) -> Array:
+        return self.C if self.diagonal else self.C.diagonal()
+
+    def _measure(self) -> None:
+        variances = self._variances().tolist()
+        self.widest, self.narrowest = math.sqrt(max(variances)), math.sqrt(min(variances))
+
+    def hold(self, least: Array | float, most: float) -> None:
+        """Stretch the axes whose standard deviations are outside these limits."""
+        if (
+            isinstance(least, float)
+            and least <= self.sigma * self.narrowest <= self.sigma * self.widest <= most
+        ):
+            return
+        deviations = self.sigma * np.sqrt(np.maximum(self._variances(), 1e-200))
+        stretch = np.minimum(np.maximum(deviations, least), most) / deviations
+        # σ takes the widest deviation, so that σ and C cannot drift apart without end.
+        sigma = float((deviations * stretch).max())
+        stretch *= self.sigma / sigma
+        self.sigma = sigma
+        rows = stretch if self.diagonal else stretch[:, None]
+        self.C, self.p_c = self.C * rows * stretch, self.p_c * stretch
+        self.A, self.A_inv = self.A * rows, self.A_inv / stretch
+        self._measure()

@@ -79,7 +79,7 @@ class Command:
         self._env = {k: v for k, v in os.environ.items() if k != "EVOSTREAM_TOKEN"}
 
         texts = [*map(os.fsencode, recipe.argv), *self._template.texts.values()]
-        sample = Trial(0, space.params(space.points(space.genome.nth(0)[None])[0]))
+        sample = Trial(0, space.params(space.corner()))
         for text in texts:
             self._placeholders.fill(text, templates.values(sample))
         used = set().union(*map(self._placeholders.names, texts))
@@ -107,7 +107,7 @@ class Command:
 
     def _program(self, word: str) -> str | Path:
         """A `Path` is inside the trial's folder."""
-        if self._placeholders.names(os.fsencode(word)):
+        if self._placeholders.names(os.fsencode(word)) and " " not in word:
             return word
         copy = self._copy_of(word)
         if copy and os.access(self._template.files[copy], os.X_OK):

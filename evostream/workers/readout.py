@@ -17,7 +17,6 @@ MAX_JSON = 64 * 2**20
 _NUMBER = re.compile(
     r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[ed][-+]?\d+)?|nan(?:\(\w*\))?|inf(?:inity)?)", re.I
 )
-_MORE_DIGITS = re.compile(rb"[eEdD][-+]?\d|\.?\d")
 
 
 def number(word: str) -> float:
@@ -105,24 +104,28 @@ class Pattern:
                 raise Invalid("nothing in the output matches the pattern")
 
             def group(index: int) -> float:
-                start, end = last.span(index)
-                if start < 0:
-                    raise Invalid(f"group {index} of the pattern matched nothing")
-                before, after = text[max(start - 1, 0) : start], text[end : end + 4]
-                if (
-                    before and before in b"-.0123456789" and text[start] not in b"-+"
-                ) or _MORE_DIGITS.match(after):
-                    around = text[max(start - 12, 0) : end + 12].decode(errors="replace")
-                    raise Invalid(
-                        f"the pattern takes only part of a number in {around!r}; try (\\S+)"
-                    )
-                return number(text[start:end].decode(errors="replace"))
+                return _whole_number(text, *last.span(index))
 
             return {
                 "value": [group(index) for index in self._values],
                 "constraints": [group(index) for index in self._constraints],
                 "metrics": {name: group(index) for name, index in self._metrics.items()} or None,
             }
+
+
+def _whole_number(text: mmap.mmap, start: int, end: int) -> float:
+    """The number there. A pattern that takes 1.5 out of 1.5e-03 would give wrong results."""
+    if start < 0:
+        raise Invalid("a group of the pattern matched nothing")
+    word, before, after = text[start:end], text[max(start - 1, 0) : start], text[end : end + 4]
+    cut_before = re.match(rb"[-.\d][.\d]", before + word[:1])
+    cut_after = re.match(
+        rb"[eEdD][-+]?\d|\.?\d" if b"." in word else rb"[eEdD][-+]?\d|[.,]?\d", after
+    )
+    if cut_before or cut_after:
+        around = text[max(start - 12, 0) : end + 12].decode(errors="replace")
+        raise Invalid(f"the pattern takes only part of a number in {around!r}; try (\\S+)")
+    return number(word.decode(errors="replace"))
 
 
 def from_file(file: Path, keys: tuple[str, ...]) -> Any:

@@ -1,0 +1,309 @@
+"""The state of a study, and the steps that change it.
+
+    from       step                          to
+    (new)      asked, added                  pending
+    pending    told, failed                  complete, failed
+    pending    returned                      pending, and next to go out again
+    pending    lost                          lost
+    lost       told, failed                  complete, failed
+    complete   retracted                     retracted (from failed too)
+
+A step checks nothing: `Engine` decides which to take. Each logs its own arguments, so a log
+replays by calling the steps again.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from evostream.core.driver import Driver
+from evostream.core.front import Front
+from evostream.core.leases import Leases
+from evostream.core.outcomes import rate
+from evostream.core.record import (
+    POINT,
+    STEPS,
+    TIME,
+    Entry,
+    Holder,
+    Record,
+    Row,
+    Value,
+    read,
+)
+from evostream.core.settings import Settings, problem, signs
+from evostream.core.visited import FINITE
+from evostream.errors import UnknownTrial
+from evostream.operators.scores import LARGEST
+from evostream.space import Space
+from evostream.strategies.base import Strategy
+
+Archive = Callable[[int, int], list[Row]]
+"""The stored trials with ids in a range, as they were at the last checkpoint."""
+
+KEYS = 1024  # how many calls back a repeated key is still known, besides those of pending trials
+RELEARN = 10_000  # how many recent results a new search is given after a retraction
+PAGE = 1000
+
+
+class Books:
+    def __init__(
+        self, origin: Settings, space: Space, strategy: Strategy | None, archive: Archive | None
+    ) -> None:
+        """Without a strategy, the books can only replay a log and answer questions."""
+        self.origin, self.space, self.archive = origin, space, archive
+        self.signs = signs(origin.direction)
+        self.finite = space.genome.count <= FINITE and not origin.noisy
+        self.driver = strategy and Driver(strategy, problem(origin, space), space, [origin.seed])
+
+        self.log: list[Entry] = []
+        """What has happened since step number `base`, which is the last checkpoint."""
+        self.base = self.next_id = self.spent = self.constraints = 0
+        self.pending: dict[int, Entry] = {}
+        self.ended: dict[int, Row] = {}
+        """Those that are on the front or in the log. The rest are in the archive."""
+        self.counts = {"failed": 0, "lost": 0, "retracted": 0}
+        self.again: dict[int, None] = {}
+        """Pending trials that nobody holds, in the order in which they go out again."""
+        self.retries: dict[int, int] = {}
+        self.queue: deque[bytes] = deque([origin.start] if origin.start else [])
+        """Points that go out before the strategy's."""
+        self.keys: dict[str, list[int]] = {}
+        self.front, self.leases = Front(len(self.signs)), Leases()
+        self.halted = False
+        self.finished: str | None = None
+        self.changes: dict[str, Any] = {}
+        self.adopt({})
+
+    def adopt(self, changes: dict[str, Any]) -> None:
+        self.changes |= changes
+        self.settings = replace(self.origin, **self.changes)
+        self.budget = self.settings.budget or sys.maxsize
+        self.leases.configure(self.settings.lease, self.leases.longest)
+
+    def replay(self, entry: Entry) -> None:
+        logged = len(self.log)
+        if entry[0] in STEPS:
+            getattr(self, entry[0])(*entry[1:])
+        elif entry[0] == "finished":
+            self.finished = entry[3]
+        self.log[logged:] = [entry]
+
+    # Questions
+
+    @property
+    def seq(self) -> int:
+        return self.base + len(self.log)
+
+    def out(self) -> list[Entry]:
+        """The pending trials that somebody holds."""
+        return [asked for id, asked in self.pending.items() if id not in self.again]
+
+    def row(self, id: int) -> Row:
+        if not 0 <= id < self.next_id:
+            known = f"the ids so far are 0 to {self.next_id - 1}" if self.next_id else "none is out"
+            raise UnknownTrial(f"there is no trial {id}; {known}")
+        if id in self.pending:
+            return self.pending[id], None, False
+        return self.ended.get(id) or self.page(id, 1)[0]
+
+    def record(self, id: int) -> Record:
+        return read(self.row(id))
+
+    def page(self, first: int, count: int) -> list[Row]:
+        ids = range(first, min(first + count, self.next_id))
+        stored = self.archive(ids.start, ids.stop) if self.archive and ids else []
+        return [
+            self.row(id) if id in self.pending or id in self.ended else stored[id - first]
+            for id in ids
+        ]
+
+    def history(self) -> Iterator[Row]:
+        for first in range(0, self.next_id, PAGE):
+            yield from self.page(first, PAGE)
+
+    # Steps
+
+    def asked(self, now: float, id: int, point: bytes | None, holder: Holder, wanted: int) -> Entry:
+        """`point` is given only in a replay."""
+        driver = self.driver
+        if id < self.next_id:
+            del self.again[id]
+            point = self.pending[id][POINT]
+        else:
+            if self.queue:
+                point = self.queue.popleft()
+                self._visit(point)
+            elif driver:
+                point = driver.draw(id, wanted, len(self.pending), point)
+                while driver.restarts:
+                    self.log.append(("restarted", now, None, driver.restarts.pop(0)))
+            self.next_id = id + 1
+        if holder[2]:
+            self.leases.expect(now + holder[2])
+        if holder[3] is not None:
+            self._remember(holder[3], id)
+        entry = self.pending[id] = ("asked", now, id, point, holder, wanted)
+        self.log.append(entry)
+        return entry
+
+    def added(self, now: float, id: int, point: bytes, holder: Holder) -> None:
+        self.next_id = id + 1
+        self._visit(point)
+        if holder[3] is not None:
+            self._remember(holder[3], id)
+        entry = self.pending[id] = ("added", now, id, point, holder)
+        self.log.append(entry)
+
+    def told(
+        self,
+        now: float,
+        id: int,
+        value: Value,
+        constraints: list[float] | None = None,
+        applied: bytes | None = None,
+        metrics: dict[str, Any] | None = None,
+    ) -> None:
+        opened = self._close(id, ("told", now, id, value, constraints, applied, metrics))
+        if now - opened[TIME] > self.leases.longest and opened[0] == "asked":
+            self.leases.configure(self.leases.fixed, now - opened[TIME])
+        if constraints:
+            self.constraints = len(constraints)
+        score, cost = rate(value, constraints, self.signs)
+        if self.driver:
+            self.driver.report(id, opened[POINT], applied, score, cost, constraints)
+        if score <= self.front.bar and self.front.offer(id, cost):
+            self.log.append(("improved", now, id, applied or opened[POINT], value))
+            self._review(now)
+        elif self.spent >= self.budget or self.finite:
+            self._review(now)
+
+    def failed(self, now: float, id: int, reason: str, metrics: dict[str, Any] | None) -> None:
+        opened = self._close(id, ("failed", now, id, reason, metrics))
+        self.counts["failed"] += 1
+        if self.driver:
+            self.driver.report(id, opened[POINT], None, *rate(None, None, self.signs), None)
+        self._review(now)
+
+    def returned(self, now: float, id: int, reason: str, counts: bool) -> None:
+        self.again[id] = None
+        self.leases.renewed.pop(id, None)
+        if counts:
+            self.retries[id] = self.retries.get(id, 0) + 1
+        self.log.append(("returned", now, id, reason, counts))
+
+    def lost(self, now: float, id: int) -> None:
+        opened = self._close(id, ("lost", now, id))
+        self.spent -= 1
+        self.counts["lost"] += 1
+        if self.driver:
+            self.driver.lose(id)
+        if self.finite:
+            self.queue.append(opened[POINT])
+
+    def retracted(self, now: float, id: int) -> None:
+        record, (opened, closed, _) = self.record(id), self.row(id)
+        self.ended[id] = (opened, closed, True)
+        self.counts["failed"] -= record.state == "failed"
+        self.counts["retracted"] += 1
+        self.spent -= not record.added
+        self._start_over()
+        self.log.append(("retracted", now, id))
+        self._review(now)
+
+    def enqueued(self, now: float, id: None, point: bytes, key: str | None) -> None:
+        self.queue.append(point)
+        if key is not None:
+            self._remember(key)
+        self.log.append(("enqueued", now, None, point, key))
+        self._review(now)
+
+    def configured(self, now: float, id: None, changes: dict[str, Any]) -> None:
+        self.adopt(changes)
+        if "start" in changes:
+            self.queue.append(changes["start"])
+        self.log.append(("configured", now, None, changes))
+        self._review(now)
+
+    def stopped(self, now: float, id: None, reason: str) -> None:
+        self.halted = True
+        self.log.append(("stopped", now, None, reason))
+        self._review(now)
+
+    # Parts of steps
+
+    def _close(self, id: int, entry: Entry) -> Entry:
+        """End a trial, and return the entry that opened it."""
+        opened = self.pending.pop(id, None)
+        if opened is None:  # it was lost
+            opened = self.row(id)[0]
+            self.counts["lost"] -= 1
+            if self.finite and opened[POINT] in self.queue:
+                self.queue.remove(opened[POINT])
+        elif self.again or self.retries or self.leases.renewed:
+            for notes in (self.again, self.retries, self.leases.renewed):
+                notes.pop(id, None)
+        if opened[0] == "asked":
+            self.spent += 1
+        self.ended[id] = (opened, entry, False)
+        self.log.append(entry)
+        return opened
+
+    def _visit(self, point: bytes) -> None:
+        if self.driver and self.driver.visited:
+            self.driver.visited.add(point)
+
+    def _remember(self, key: str, *ids: int) -> None:
+        self.keys.setdefault(key, []).extend(ids)
+        if len(self.keys) > 2 * (KEYS + len(self.pending)):
+            items = list(self.keys.items())
+            live = [item for item in items[:-KEYS] if any(id in self.pending for id in item[1])]
+            self.keys = dict(live + items[-KEYS:])
+
+    def _start_over(self) -> None:
+        """Build the front and a new search from the results that stand.
+
+        No strategy can unlearn a result, but any can take in points from elsewhere.
+        """
+        self.front, self.halted = Front(len(self.signs)), False
+        if old := self.driver:
+            seed = [self.origin.seed, self.next_id, self.counts["retracted"]]
+            self.driver = Driver(old.strategy, old.problem, self.space, seed)
+        recent: deque[Record] = deque(maxlen=RELEARN)
+        for record in map(read, self.history()):
+            if record.state != "retracted":
+                self._visit(record.point)
+            if record.state in ("complete", "failed"):
+                recent.append(record)
+                score, cost = rate(record.value, record.constraints, self.signs)
+                if score <= LARGEST:
+                    self.front.offer(record.id, cost)
+        if self.driver:
+            older = [self.record(id) for id in self.front.ids if id < recent[0].id]
+            for r in (*older, *recent):
+                rating = rate(r.value, r.constraints, self.signs)
+                self.driver.report(r.id, r.point, r.applied, *rating, r.constraints)
+
+    def _review(self, now: float) -> None:
+        """Work out whether the study is finished. More budget or a retraction can undo that."""
+        target, reason = self.settings.target, None
+        if target is not None and self.front.lowest <= target * self.signs[0]:
+            reason = "target"
+        elif self.spent >= self.budget:
+            reason = "budget"
+        elif self.halted:
+            reason = "stopped"
+        elif self.finite and not self.pending and self.covered():
+            reason = "exhausted"
+        if reason and reason != self.finished:
+            self.log.append(("finished", now, None, reason))
+        self.finished = reason
+
+    def covered(self) -> bool:
+        """Whether every point of a finite space has gone out. With no search, the log says."""
+        visited = self.driver and self.driver.visited
+        return not self.queue and (visited.exhausted if visited else self.finished == "exhausted")

@@ -1,0 +1,1 @@
+"""Developer scripts and benchmarks. They are not installed with the package."""

@@ -1,0 +1,253 @@
+"""Each contender as a function that runs about `n` trials of the sphere and returns how many.
+
+Set-up happens in the outer function, and is not timed.
+"""
+
+import random
+import warnings
+
+import numpy as np
+
+warnings.filterwarnings("ignore")
+
+
+def sphere(x):
+    x = x - 1.3
+    return float(x.dot(x))
+
+
+def spheres(rows):
+    rows = rows - 1.3
+    return np.einsum("ij,ij->i", rows, rows)
+
+
+def objective_alone(d, size, seed):
+    """What the sphere itself costs. It is subtracted from every contender."""
+    rows = np.random.default_rng(seed).random((size or 1, d))
+
+    def run(n):
+        x = rows[0]
+        for _ in range(n // len(rows)):
+            spheres(rows) if size else sphere(x)
+        return n // len(rows) * len(rows)
+
+    return run
+
+
+def evostream(name):
+    def make(d, size, seed):
+        import evostream as evo
+
+        setting = {"cma": "population", "ga": "population", "es": "offspring", "pso": "particles"}
+        strategy = {"name": name} | ({setting[name]: size} if size else {})
+        study = evo.Study({"x": evo.Vector(d, -5, 5)}, strategy=strategy, seed=seed)
+
+        def singly(n):
+            for _ in range(n):
+                trial = study.ask()
+                study.tell(trial, sphere(trial.params["x"]))
+            return n
+
+        def in_batches(n):
+            for _ in range(n // size):
+                batch = study.ask_many(size)
+                study.tell_many(batch, spheres(batch.params["x"]))
+            return n // size * size
+
+        return in_batches if size else singly
+
+    return make
+
+
+def _generations(step, size):
+    def run(n):
+        for _ in range(n // size):
+            step()
+        return n // size * size
+
+    return run
+
+
+def cmaes(d, size, seed):
+    from cmaes import CMA
+
+    es = CMA(np.zeros(d), 2.0, seed=seed)
+
+    def step():
+        points = [es.ask() for _ in range(es.population_size)]
+        es.tell([(x, sphere(x)) for x in points])
+
+    return _generations(step, es.population_size)
+
+
+def modcma(d, size, seed):
+    from modcma import AskTellCMAES
+
+    np.random.seed(seed)
+    es = AskTellCMAES(d, budget=10**9, compute_termination_criteria=False)
+
+    def step():
+        x = es.ask()
+        es.tell(x, sphere(x.ravel()))
+
+    return _generations(step, 1)
+
+
+def pycma(d, size, seed):
+    import cma
+
+    options = {"verbose": -9, "seed": seed + 1} | ({"popsize": size} if size else {})
+    es = cma.CMAEvolutionStrategy(np.zeros(d), 2.0, options)
+
+    def step():
+        points = es.ask()
+        es.tell(points, spheres(np.array(points)).tolist() if size else list(map(sphere, points)))
+
+    return _generations(step, es.popsize)
+
+
+def fcmaes(compiled):
+    def make(d, size, seed):
+        from fcmaes import cmaes, cmaescpp
+        from scipy.optimize import Bounds
+
+        bounds, rng = Bounds([-5] * d, [5] * d), np.random.default_rng(seed)
+        if compiled:
+            es = cmaescpp.ACMA_C(d, bounds, popsize=size, max_evaluations=10**9, rg=rng)
+        else:
+            es = cmaes.Cmaes(bounds, popsize=size, max_evaluations=10**9, rg=rng)
+        return _generations(lambda: es.tell(spheres(np.asarray(es.ask()))), size)
+
+    return make
+
+
+def _deap_types():
+    from deap import base, creator
+
+    if not hasattr(creator, "Listed"):
+        creator.create("Cost", base.Fitness, weights=(-1.0,))
+        creator.create("Listed", list, fitness=creator.Cost)
+        creator.create("Arrayed", np.ndarray, fitness=creator.Cost)
+    return creator
+
+
+def _rate(individuals):
+    for individual, cost in zip(individuals, spheres(np.array(individuals)).tolist()):
+        individual.fitness.values = (cost,)
+
+
+def deap_cma(d, size, seed):
+    from deap import cma
+
+    np.random.seed(seed)
+    kind, es = _deap_types().Arrayed, cma.Strategy(np.zeros(d), 2.0, lambda_=size)
+
+    def step():
+        population = es.generate(kind)
+        _rate(population)
+        es.update(population)
+
+    return _generations(step, size)
+
+
+def deap_ga(d, size, seed):
+    """Blend crossover and Gaussian mutation, DEAP's cheapest, and no deep copies."""
+    from deap import tools
+
+    random.seed(seed)
+    kind = _deap_types().Listed
+    members = [kind(random.uniform(-5, 5) for _ in range(d)) for _ in range(size or 64)]
+    _rate(members)
+
+    def breed(a, b):
+        children = tools.cxBlend(kind(a), kind(b), 0.5)
+        return [tools.mutGaussian(child, 0, 0.1, 1 / d)[0] for child in children]
+
+    def steady():
+        for child in breed(*tools.selTournament(members, 2, 2)):
+            child.fitness.values = (sphere(np.array(child)),)
+            one, other = random.randrange(len(members)), random.randrange(len(members))
+            members[one if members[one].fitness < members[other].fitness else other] = child
+
+    def generation():
+        parents = tools.selTournament(members, size, 2)
+        members[:] = [c for a, b in zip(parents[::2], parents[1::2]) for c in breed(a, b)]
+        _rate(members)
+
+    return _generations(generation, size) if size else _generations(steady, 2)
+
+
+def deap_es(d, size, seed):
+    from deap import tools
+
+    random.seed(seed)
+    kind = _deap_types().Listed
+
+    def individual(genes, steps):
+        made = kind(genes)
+        made.strategy = list(steps)
+        return made
+
+    parents = [individual((random.uniform(-5, 5) for _ in range(d)), [1.0] * d) for _ in range(8)]
+
+    def generation():
+        picks = random.choices(parents, k=size)
+        children = [tools.mutESLogNormal(individual(p, p.strategy), 1, 1)[0] for p in picks]
+        _rate(children)
+        parents[:] = tools.selBest(children, len(parents))
+
+    return _generations(generation, size)
+
+
+def nevergrad(name):
+    def make(d, size, seed):
+        import nevergrad as ng
+
+        np.random.seed(seed)
+        optimizer = ng.optimizers.registry[name](d, budget=10**6)
+
+        def step():
+            candidate = optimizer.ask()
+            optimizer.tell(candidate, sphere(candidate.value))
+
+        return _generations(step, 1)
+
+    return make
+
+
+def pymoo(name):
+    def make(d, size, seed):
+        from pymoo.algorithms.soo.nonconvex import es, ga, pso
+        from pymoo.core.problem import Problem
+        from pymoo.core.termination import NoTermination
+
+        class Sphere(Problem):
+            def _evaluate(self, x, out, *args, **kwargs):
+                out["F"] = spheres(x)
+
+        algorithm = {
+            "ga": lambda: ga.GA(pop_size=size, eliminate_duplicates=False),
+            "es": lambda: es.ES(n_offsprings=size),
+            "pso": lambda: pso.PSO(pop_size=size, adaptive=False, pertube_best=False),
+        }[name]()
+        algorithm.setup(Sphere(n_var=d, xl=-5, xu=5), termination=NoTermination(), seed=seed)
+        return _generations(algorithm.next, size)
+
+    return make
+
+
+def pyswarms(d, size, seed):
+    """It owns the loop and calls back, so it is not ask/tell."""
+    import logging
+
+    from pyswarms.single import GlobalBestPSO
+
+    logging.disable()
+    np.random.seed(seed)
+    swarm = GlobalBestPSO(size, d, {"c1": 1.5, "c2": 1.5, "w": 0.73})
+
+    def run(n):
+        swarm.optimize(spheres, n // size, verbose=False)
+        return n // size * size
+
+    return run

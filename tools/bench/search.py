@@ -1,0 +1,119 @@
+"""That each core strategy does the job that it is known for."""
+
+import numpy as np
+
+import evostream as evo
+from evostream.strategies import ACO, CMA, EP, PSO
+from tools import functions, instances
+from tools.bench import table
+
+
+def study_of(strategy, function, d, seed, **keywords):
+    space = {"x": evo.Vector(d, -5, 5)}
+    return evo.minimize(function, space, strategy=strategy, seed=seed, **keywords)
+
+
+def cma_trials(function, x0, seed):
+    study = study_of(
+        CMA(sigma=0.2), function, len(x0), seed, start={"x": x0}, target=1e-8, budget=10**6
+    )
+    return study.status()["spent"]
+
+
+def pycma_trials(function, x0, seed):
+    """With the same bounds, start and step size, and restarts that double the population."""
+    import cma
+
+    values, rng = [], np.random.default_rng(seed)
+
+    def counted(x):
+        values.append(function(x))
+        return values[-1]
+
+    options = {"verbose": -9, "seed": seed + 1, "ftarget": 1e-8, "bounds": [-5, 5], "verb_log": 0}
+    cma.fmin2(
+        counted, lambda: rng.uniform(-4, 4, len(x0)) if values else x0, 2, options, restarts=9
+    )
+    return 1 + int(np.flatnonzero(np.array(values) <= 1e-8)[0])
+
+
+def against_pycma(seeds):
+    table.header(
+        "`cma` over pycma: trials to reach 1e-8", "Function", "d = 2", "d = 5", "d = 10", "d = 20"
+    )
+    for function in (functions.sphere, functions.ellipsoid, functions.cigar, functions.rosenbrock):
+        cells = []
+        for d in (2, 5, 10, 20):
+            starts = [(np.random.default_rng(seed).uniform(-4, 4, d), seed) for seed in seeds]
+            logs = np.log([cma_trials(function, *s) / pycma_trials(function, *s) for s in starts])
+            cells.append(f"{np.exp(logs.mean()):.2f} ± {logs.std(ddof=1) / len(logs) ** 0.5:.2f}")
+        table.row(function.__name__, *cells)
+
+
+def variants(seeds):
+    table.header("Variants", "Problem", "Figure", "One", "The other")
+    needed = {
+        name: [
+            study_of(name, functions.ellipsoid, 10, s, target=1e-3, budget=10**6).status()
+            for s in seeds
+        ]
+        for name in ("cma", "es")
+    }
+    cells = [
+        f"`{name}`: {table.spread([r['spent'] for r in runs])}, "
+        f"{sum(r['reason'] == 'target' for r in runs)} of {len(runs)} reach it"
+        for name, runs in needed.items()
+    ]
+    table.row("rotated ellipsoid, d = 10", "trials to 1e-3, a million at most", *cells)
+    mutations = {f"`ep` {name}": EP(mutation=name) for name in ("cauchy", "gaussian")}
+    swarms = {f"`pso` {name}": PSO(neighbourhood=name) for name in ("ring", "global")}
+    for pair, function, d, budget in (
+        (mutations, functions.ackley, 30, 15_000),
+        (swarms, functions.ackley, 30, 15_000),
+        (swarms, functions.sphere, 10, 3000),
+    ):
+        cells = [
+            f"{label}: "
+            + table.spread(
+                [study_of(strategy, function, d, s, budget=budget).best_value for s in seeds]
+            )
+            for label, strategy in pair.items()
+        ]
+        table.row(f"{function.__name__}, d = {d}", f"best after {budget:,}", *cells)
+
+
+def known_optima(seeds):
+    if not instances.folder():
+        print(
+            "\nSet EVOSTREAM_DATA to a folder with tsplib/ and qaplib/ for the permutation table."
+        )
+        return
+    strategies = {f"`aco` {name}": ACO(name) for name in ("max-min", "colony", "ant")} | {
+        "`ga`": "ga"
+    }
+    table.header(
+        "Permutations: median gap after 20,000 trials, and runs at the optimum",
+        "Instance",
+        *strategies,
+    )
+    for name, optimum in (instances.TOURS | instances.ASSIGNMENTS).items():
+        parameter, cost = instances.problem(name)
+        cells = []
+        for strategy in strategies.values():
+            keywords = {"strategy": strategy, "budget": 20_000, "target": optimum}
+            best = np.array(
+                [
+                    evo.minimize(cost, {"order": parameter}, seed=s, **keywords).best_value
+                    for s in seeds
+                ]
+            )
+            cells.append(
+                f"{np.median(best) / optimum - 1:.1%}, {np.sum(best == optimum)} of {len(best)}"
+            )
+        table.row(name, *cells)
+
+
+def main(repeats):
+    against_pycma(range(3 * repeats))
+    variants(range(repeats))
+    known_optima(range(repeats))

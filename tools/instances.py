@@ -1,0 +1,58 @@
+"""Reads TSPLIB and QAPLIB instances from the folder that EVOSTREAM_DATA names."""
+
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+
+import evostream as evo
+
+# Proven optima, as the two libraries publish them.
+TOURS = {
+    "gr17": 2085,
+    "bayg29": 1610,
+    "bays29": 2020,
+    "att48": 10628,
+    "berlin52": 7542,
+    "br17": 39,
+    "ftv33": 1286,
+}
+ASSIGNMENTS = {"nug12": 578, "chr15a": 9896, "had20": 6922}
+
+
+def folder():
+    given = os.environ.get("EVOSTREAM_DATA")
+    return Path(given) if given and (Path(given) / "tsplib").is_dir() else None
+
+
+def distances(name):
+    text = next((folder() / "tsplib").glob(f"{name}.*tsp")).read_text()
+    header = dict(re.findall(r"^(\w+)\s*:\s*(\S+)", text, re.MULTILINE))
+    size, kind = int(header["DIMENSION"]), header["EDGE_WEIGHT_TYPE"]
+    section = re.search(r"(?:EDGE_WEIGHT|NODE_COORD)_SECTION([^A-Z]*)", text)[1]
+    numbers = np.array(section.split(), dtype=float)
+    if kind == "EXPLICIT":
+        if header["EDGE_WEIGHT_FORMAT"] == "FULL_MATRIX":
+            return numbers.reshape(size, size)
+        places = {"LOWER_DIAG_ROW": np.tril_indices(size), "UPPER_ROW": np.triu_indices(size, 1)}
+        matrix = np.zeros((size, size))
+        matrix[places[header["EDGE_WEIGHT_FORMAT"]]] = numbers
+        return matrix + matrix.T
+    points = numbers.reshape(size, 3)[:, 1:]
+    straight = np.linalg.norm(points[:, None] - points, axis=2)
+    return {"EUC_2D": np.floor(straight + 0.5), "ATT": np.ceil(straight / 10**0.5)}[kind]
+
+
+def tour_length(matrix, tour):
+    return float(matrix[tour, np.roll(tour, -1)].sum())
+
+
+def problem(name):
+    """The parameter to search, and the cost as a function of it."""
+    if name in TOURS:
+        matrix = distances(name)
+        return evo.Permutation(len(matrix), matrix), lambda order: tour_length(matrix, order)
+    size, *numbers = map(int, (folder() / "qaplib" / f"{name}.dat").read_text().split())
+    flow, distance = np.reshape(numbers, (2, size, size))
+    return evo.Permutation(size), lambda order: float((flow * distance[np.ix_(order, order)]).sum())
