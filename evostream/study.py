@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 from evostream import checks
 from evostream.core import checkpoint, outcomes, settings, views
-from evostream.core.books import PAGE
 from evostream.core.engine import Engine, Receipt
 from evostream.core.record import HOLDER, ID, POINT, Entry, Holder, Record, read
 from evostream.core.views import Batch, Trial, batch_ids, trial_id
@@ -240,27 +239,27 @@ class Study:
     def trials(self) -> Iterator[Trial]:
         """Every trial, in id order."""
         first = 0
-        while page := self._page(first, PAGE):
+        while page := self._page(first):
             yield from page
             first += len(page)
 
-    def _page(self, first: int, count: int) -> list[Trial]:
+    def _page(self, first: int) -> list[Trial]:
         with self._journal.look() as engine:
-            return [self._trial(read(row)) for row in engine.page(first, count)]
+            return [self._trial(read(row)) for row in engine.page(first, engine.page_size)]
 
     def events(self, since: int = 1, *, follow: bool = False) -> Iterator[Event]:
         """The events from seq `since` on. `follow` waits for more until the study is over."""
         since = max(checks.whole(since, "since", 0), 1)
-        while (page := self._events(since, PAGE)) or (page is not None and follow):
+        while (page := self._events(since)) or (page is not None and follow):
             yield from page
             since += len(page)
             if not page:
                 time.sleep(POLL)
 
-    def _events(self, since: int, count: int) -> list[Event] | None:
+    def _events(self, since: int) -> list[Event] | None:
         """None if there are none and the study is over: closed, or finished with no trial out."""
         with self._journal.look() as engine:
-            entries = self._journal.entries(since, count)
+            entries = self._journal.entries(since, min(engine.page_size, 200))
             if not entries and (
                 self._journal.closed
                 or (engine.finished and len(engine.pending) == len(engine.again))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 import click
@@ -73,8 +74,6 @@ def print_best(trial: Trial) -> None:
 
 def print_table(trials: Iterable[Trial], names: list[str]) -> None:
     """Printed a page at a time, so that a long study needs no more memory than a short one."""
-    from itertools import islice
-
     rows = (
         [
             str(trial.id),

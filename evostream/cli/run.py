@@ -45,7 +45,8 @@ def _interrupt(number: int) -> None:
     type=click.IntRange(1, 10_000),
     default=1,
     metavar="N",
-    help="How many trials to run at a time.  [default: 1]",
+    help="How many trials to run at a time.",
+    show_default=True,
 )
 @click.option(
     "--template",
@@ -84,7 +85,8 @@ def _interrupt(number: int) -> None:
     type=click.FloatRange(0),
     default=600.0,
     metavar="SECONDS",
-    help="How long to keep trying a server that is out of reach.  [default: 600]",
+    help="How long to keep trying a server that is out of reach.",
+    show_default=True,
 )
 @click.option(
     "--give-up",
@@ -105,10 +107,11 @@ def run(
     as_json: bool,
     **recipe: Any,
 ) -> int:
-    """Run COMMAND for each trial, with {name} replaced by that parameter and {id} by the trial's.
+    """Run a program for each trial.
 
-    No shell is involved. The result is the last line of output, unless --pattern or --result
-    says otherwise. With an address as TARGET, this is a remote worker.
+    In COMMAND, {name} is replaced by that parameter and {id} by the trial's id. No shell is
+    involved. The result is the last line of output, unless --pattern or --result says otherwise.
+    With an address as TARGET, this is a remote worker.
     """
     from evostream.workers.command import Command, Recipe
 

@@ -45,9 +45,8 @@ from evostream.strategies.base import Strategy
 Archive = Callable[[int, int], list[Row]]
 """The stored trials with ids in a range, as they were at the last checkpoint."""
 
-KEYS = 1024  # how many calls back a repeated key is still known, besides those of pending trials
 RELEARN = 10_000  # how many recent results a new search is given after a retraction
-PAGE = 1000
+KEYS = 1024  # how many calls back a repeated key is still known, besides those of pending trials
 
 
 class Books:
@@ -57,6 +56,8 @@ class Books:
         """Without a strategy, the books can only replay a log and answer questions."""
         self.origin, self.space, self.archive = origin, space, archive
         self.signs = signs(origin.direction)
+        self.page_size = max(1, min(1000, 20_000 // space.genome.size))
+        """Few enough trials or events to handle at once without holding anything up."""
         self.finite = space.genome.count <= FINITE and not origin.noisy
         self.driver = strategy and Driver(strategy, problem(origin, space), space, [origin.seed])
 
@@ -123,8 +124,8 @@ class Books:
         ]
 
     def history(self) -> Iterator[Row]:
-        for first in range(0, self.next_id, PAGE):
-            yield from self.page(first, PAGE)
+        for first in range(0, self.next_id, self.page_size):
+            yield from self.page(first, self.page_size)
 
     # Steps
 
@@ -273,7 +274,7 @@ class Books:
         if old := self.driver:
             seed = [self.origin.seed, self.next_id, self.counts["retracted"]]
             self.driver = Driver(old.strategy, old.problem, self.space, seed)
-        recent: deque[Record] = deque(maxlen=RELEARN)
+        recent: deque[Record] = deque(maxlen=min(RELEARN, 10**7 // self.space.genome.size))
         for record in map(read, self.history()):
             if record.state != "retracted":
                 self._visit(record.point)

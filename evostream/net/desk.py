@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evostream import checks
-from evostream.errors import Error, Invalid, ProtocolError, StorageError, Unauthorized, Wait
+from evostream.errors import Error, Invalid, ProtocolError, Unauthorized, Wait
 from evostream.net import protocol, verbs
 from evostream.study import Study
 
@@ -90,7 +90,7 @@ class Desk:
                     else:
                         self._held.append(request)
                 self._held += later
-        except StorageError as error:
+        except Error as error:  # the round could not be stored, so none of it happened
             log.error("%s", error)
             replies = [(request, protocol.failure(request.msgid, error)) for request, _ in replies]
         for request, reply in replies:
@@ -162,7 +162,7 @@ class Desk:
     def post_events(self, peer: Peer) -> bool:
         """Put a subscriber's next events in its outbox. Returns whether there were any."""
         assert peer.next_event
-        page = self._study._events(peer.next_event, min(verbs.page_size(self._study), 100)) or []
+        page = self._study._events(peer.next_event) or []
         peer.outbox += [
             protocol.pack(protocol.NOTIFICATION, "event", [verbs.event_map(e)]) for e in page
         ]

@@ -17,7 +17,7 @@ from anyio.lowlevel import checkpoint
 from evostream import checks
 from evostream.errors import Error, Invalid, ProtocolError
 from evostream.net import address as addresses
-from evostream.net import listen, protocol, verbs
+from evostream.net import listen, protocol
 from evostream.net.desk import Desk, Peer
 from evostream.study import Study
 from evostream.waiting import POLL
@@ -44,8 +44,8 @@ class Server:
 
     async def events(self, since: int = 1) -> AsyncIterator[Event]:
         """The events from seq `since` on, until the study is finished with no trial out."""
-        since, size = max(checks.whole(since, "since", 0), 1), verbs.page_size(self._study)
-        while (page := self._study._events(since, size)) or (page is not None and self._running):
+        since = max(checks.whole(since, "since", 0), 1)
+        while (page := self._study._events(since)) or (page is not None and self._running):
             for event in page:
                 yield event
             since += len(page)

@@ -7,7 +7,6 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from evostream import checks
-from evostream.core.books import PAGE
 from evostream.core.engine import Engine
 from evostream.core.record import HOLDER, ID, POINT
 from evostream.core.views import Trial, trial_id
@@ -72,11 +71,6 @@ def best_map(trial: Trial | None) -> dict[str, Any] | None:
 
 def event_map(event: Event) -> dict[str, Any]:
     return {"type": event.type} | dict(checks.plain(vars(event)))
-
-
-def page_size(study: Study) -> int:
-    """Few enough trials or events that making the reply holds up no worker."""
-    return max(1, min(PAGE, 20_000 // study._space.genome.size))
 
 
 @_verb
@@ -180,13 +174,13 @@ def pending(study: Study) -> Any:
 
 @_verb
 def trials(study: Study, first: Any = 0) -> Any:
-    return [trial_map(t) for t in study._page(checks.whole(first, "first", 0), page_size(study))]
+    return [trial_map(t) for t in study._page(checks.whole(first, "first", 0))]
 
 
 @_verb
 def events(study: Study, seq: Any = 1, options: Any = None) -> Any:
     patience([_options(options, "timeout")])
-    page = study._events(max(checks.whole(seq, "seq", 0), 1), page_size(study))
+    page = study._events(max(checks.whole(seq, "seq", 0), 1))
     if page == []:
         raise Wait(f"there is no event {seq} yet")
     return page and [event_map(event) for event in page]

@@ -155,6 +155,7 @@ class StudyFile:
         try:
             db = self._db = self._connect("rwc")
             if new:
+                db.execute("PRAGMA page_size = 1024")  # each commit writes at least one page
                 with db:
                     db.execute("BEGIN IMMEDIATE")
                     for statement in SCHEMA:
@@ -166,8 +167,6 @@ class StudyFile:
             sync = "NORMAL" if durability == "process" else "FULL" if wal else "EXTRA"
             db.execute(f"PRAGMA synchronous = {sync}")
             db.execute("PRAGMA fullfsync = ON")
-            # A short log is soon being overwritten in place, which syncs faster than appending.
-            db.execute("PRAGMA wal_autocheckpoint = 400")
         except sqlite3.Error as error:
             raise self._failure(error, "write") from error
 
