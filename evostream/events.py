@@ -19,6 +19,7 @@ __all__ = [
     "Retracted",
     "Returned",
     "Stopped",
+    "Switched",
     "Told",
 ]
 
@@ -101,6 +102,13 @@ class Restarted(Event):
     """The strategy began a new run."""
 
     reason: str
+
+
+@dataclass(frozen=True)
+class Switched(Event):
+    """The strategy goes on with another method."""
+
+    method: str
 
 
 @dataclass(frozen=True)

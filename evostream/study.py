@@ -284,7 +284,7 @@ class Study:
                 if engine.front.lowest < math.inf
                 else None,
                 "strategy": engine.origin.strategy["name"],
-                "method": engine.origin.method,
+                "method": engine.method,
                 "seq": engine.seq,
             }
 

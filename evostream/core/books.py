@@ -75,7 +75,7 @@ class Books:
         """Points that go out before the strategy's."""
         self.keys: dict[str, list[int]] = {}
         self.front, self.leases = Front(len(self.signs)), Leases()
-        self.halted = False
+        self.halted, self.method = False, origin.method
         self.finished: str | None = None
         self.changes: dict[str, Any] = {}
         self.adopt({})
@@ -92,6 +92,8 @@ class Books:
             getattr(self, entry[0])(*entry[1:])
         elif entry[0] == "finished":
             self.finished = entry[3]
+        elif entry[0] == "switched":
+            self.method = entry[3]
         self.log[logged:] = [entry]
 
     # Questions
@@ -141,8 +143,8 @@ class Books:
                 self._visit(point)
             elif driver:
                 point = driver.draw(id, wanted, len(self.pending), point)
-                while driver.restarts:
-                    self.log.append(("restarted", now, None, driver.restarts.pop(0)))
+                while driver.news:
+                    self._announce(now, *driver.news.pop(0))
             self.next_id = id + 1
         if holder[2]:
             self.leases.expect(now + holder[2])
@@ -253,6 +255,13 @@ class Books:
         self.ended[id] = (opened, entry, False)
         self.log.append(entry)
         return opened
+
+    def _announce(self, now: float, kind: str, text: str) -> None:
+        if kind == "switched":
+            if text == self.method:  # a new driver says where it stands
+                return
+            self.method = text
+        self.log.append((kind, now, None, text))
 
     def _visit(self, point: bytes) -> None:
         if self.driver and self.driver.visited:

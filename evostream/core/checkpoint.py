@@ -23,6 +23,7 @@ _PLAIN = (
     "retries",
     "keys",
     "halted",
+    "method",
     "finished",
 )
 

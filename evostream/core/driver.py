@@ -32,8 +32,9 @@ class Driver:
         self.outcomes: list[Any] = []
         """A ticket, score, cost and constraints for each, in one flat list that slices quickly."""
         self.lost: list[bytes] = []
-        self.restarts: list[str] = []
-        """Reasons, for the engine to announce."""
+        self.news: list[tuple[str, str]] = []
+        """Restarts and changes of method, for the books to log."""
+        self.method = ""
         repeats_matter = space.genome.count < math.inf and not problem.noisy
         self.visited = Visited(space) if repeats_matter else None
 
@@ -99,7 +100,11 @@ class Driver:
     def _restock(self, wanted: int, out: int) -> None:
         self._catch_up()
         genes, memos = self.search.propose(self.rng, wanted, out)
-        self.restarts += self.search.restarts()
+        for reason in self.search.restarts():
+            self.news.append(("restarted", reason))
+        if self.search.method != self.method:
+            self.method = self.search.method
+            self.news.append(("switched", self.method))
         rows = np.concatenate((genes,) if memos is None else (genes, memos), axis=1, dtype=float)
         size = self.space.genome.size
         width = size + self.search.memo_size

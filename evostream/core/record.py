@@ -35,6 +35,7 @@ STEPS: dict[str, tuple[str, ...]] = {
 DETAILS = STEPS | {
     "improved": ("point", "value"),
     "restarted": ("reason",),
+    "switched": ("method",),
     "finished": ("reason",),
 }
 TIME, ID, POINT, HOLDER = 1, 2, 3, 4

@@ -97,6 +97,8 @@ class Search(State):
 
     memo_size = 0
     """How many floats go out with each proposal and come back with its outcome."""
+    method = ""
+    """For a search that changes its method as it goes: the name of the one in use."""
 
     def propose(self, rng: Generator, wanted: int, out: int) -> Proposal:
         """One or more rows of genes in [0, 1], and their memos. It must never wait for results.

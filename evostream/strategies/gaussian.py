@@ -13,13 +13,12 @@ from the tutorial in four ways:
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from functools import cache, lru_cache, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from evostream.operators.algebra import invert_lower, one_thread
 from evostream.space import Array
 from evostream.strategies.base import State
 
@@ -69,13 +68,6 @@ def _floors(lam: int, clip: float) -> Array:
     return np.where(np.arange(lam) < lam // 2, clip, 1e-100)
 
 
-@cache
-def _limiter() -> Callable[[], AbstractContextManager[Any]]:
-    from threadpoolctl import ThreadpoolController
-
-    return partial(ThreadpoolController().select(user_api="blas").limit, limits=1)
-
-
 class Gaussian(State):
     """Points are `m + sigma * (A @ z)` with `A @ A.T = C`. If diagonal, C and A are vectors."""
 
@@ -96,6 +88,28 @@ class Gaussian(State):
         x: Array = z * self.A if self.diagonal else z.dot(self.A.T)
         x += self.m
         return x
+
+    def sample_inside(self, rng: Generator, count: int, mirrored: bool) -> Array:
+        """Samples reflected into [0, 1] in the metric of C, so that they stay in its valleys."""
+        x = self.sample(rng, count)
+        if mirrored:
+            x[count // 2 : count // 2 * 2] = 2 * self.m - x[: count // 2]
+        for _ in range(6):
+            if x.item(x.argmin()) >= 0 and x.item(x.argmax()) <= 1:
+                return x
+            excess, variances = x - x.clip(0, 1), self._variances()
+            worst = (excess * excess / variances).argmax(axis=1)
+            x -= self.C[worst] * (2 * excess[np.arange(count), worst] / variances[worst])[:, None]
+        return x.clip(0, 1)
+
+    def imitate(self, points: Array) -> None:
+        """Take on the spread of these points about the mean."""
+        steps = points - self.m
+        spread = steps.T.dot(steps) / len(steps)
+        if (widest := spread.diagonal().max()) > 0:
+            self.sigma, self.C = math.sqrt(widest), spread / widest
+            self.C += np.diag(1e-3 * self.C.diagonal() + 1e-6)
+            self.factor()
 
     def update(self, ranked: Array) -> None:
         """Learn from points, best first. Raises `LinAlgError` if C has degenerated."""
@@ -135,27 +149,31 @@ class Gaussian(State):
         self.C *= 1 + c_1 * (not h_sigma) * c_c * (2 - c_c) - c_1 - c_mu * w_sum  # (47)
         self.C += np.vecdot(weighted, y.T) if self.diagonal else weighted.dot(y)
         self.drift += c_1 + c_mu
-        if self.diagonal or self.drift * n > 1:
-            self._factor()
+        if self.diagonal or self.drift * max(n, 10) > 1:
+            self.factor()
 
-    def _factor(self) -> None:
+    def factor(self) -> None:
         self.drift = 0.0
         if self.diagonal:
             self.C = np.maximum(self.C, 1e-200)
             self.A = np.sqrt(self.C)
             self.A_inv = 1 / self.A
         else:
-            # Threads slow these sizes down badly when the cores are busy with simulators.
-            with _limiter()() if len(self.m) > 48 else nullcontext():
+            with one_thread(len(self.m)):
                 self.A = np.linalg.cholesky(self.C)
-                self.A_inv = np.linalg.inv(self.A)
+                self.A_inv = invert_lower(self.A)
         self._measure()
 
     def _variances(self) -> Array:
         return self.C if self.diagonal else self.C.diagonal()
 
+    def deviations(self) -> Array:
+        return self.sigma * np.sqrt(self._variances())
+
     def _measure(self) -> None:
         variances = self._variances().tolist()
+        if not min(variances) > 0:
+            raise np.linalg.LinAlgError("the covariance is no longer positive")
         self.widest, self.narrowest = math.sqrt(max(variances)), math.sqrt(min(variances))
 
     def hold(self, least: Array | float, most: float) -> None:
@@ -165,7 +183,8 @@ class Gaussian(State):
             and least <= self.sigma * self.narrowest <= self.sigma * self.widest <= most
         ):
             return
-        deviations = self.sigma * np.sqrt(np.maximum(self._variances(), 1e-200))
+        self._measure()
+        deviations = self.deviations()
         stretch = np.minimum(np.maximum(deviations, least), most) / deviations
         # σ takes the widest deviation, so that σ and C cannot drift apart without end.
         sigma = float((deviations * stretch).max())

@@ -89,7 +89,7 @@ def test_after_ctrl_c_the_interrupted_trial_comes_first_but_after_a_clean_close_
 
 @pytest.mark.parametrize("path", [None, "s.evo"])
 def test_ctrl_c_at_any_line_inside_a_call_leaves_the_study_whole(path):
-    study = evo.Study(XY, seed=1, budget=400, path=path, durability="process")
+    study = evo.Study(XY, strategy="cma", seed=1, budget=400, path=path, durability="process")
     trial, interruptions = None, 0
     for fuse in itertools.cycle([*range(1, 330, 5), 1000, None]):
         lines = itertools.count()
@@ -113,7 +113,7 @@ def test_ctrl_c_at_any_line_inside_a_call_leaves_the_study_whole(path):
             sys.settrace(None)
         trial = next(iter(study.pending), None)
     assert interruptions > 50
-    assert history(study) == history(evo.minimize(bowl, XY, seed=1, budget=400))
+    assert history(study) == history(evo.minimize(bowl, XY, strategy="cma", seed=1, budget=400))
 
 
 def test_leases_start_anew_on_opening(clock):
@@ -263,7 +263,7 @@ while not study.status()["finished"]:
     except evo.StorageError as error:
         assert "cannot write" in str(error) and study.status() == before
         refused += 1
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000 + 77_000 * refused, unlimited))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000 + 25_000 * refused, unlimited))
 assert refused > 10
 os._exit(0)
 """

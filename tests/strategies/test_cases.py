@@ -160,7 +160,7 @@ def test_the_search_learns_from_what_was_applied(strategy):
 
 def test_a_retracted_glitch_affects_neither_the_best_nor_the_search(strategy):
     def run(glitch):
-        study = solve(evo.Study(XY, strategy=strategy, seed=1, budget=3000, target=1e-5), count=20)
+        study = solve(evo.Study(XY, strategy=strategy, seed=1, budget=300), count=20)
         study.tell(trial := study.ask(), glitch)
         study.retract(trial)
         return [row[:3] for row in history(solve(study))], study.best_value

@@ -141,7 +141,7 @@ def test_cma_keeps_integers_moving():
 
 def test_cma_is_diagonal_in_high_dimensions_and_finds_a_corner():
     study = run("cma", lambda x: float(np.sum(x + 5)), 250, budget=30_000, target=1.0)
-    assert reached(study) and study._journal.engine.driver.search.gaussian.C.ndim == 1
+    assert reached(study) and study._journal.engine.driver.search.distribution.gaussian.C.ndim == 1
 
 
 def test_cauchy_beats_gaussian_on_ackley_in_30_dimensions():

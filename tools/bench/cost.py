@@ -9,67 +9,61 @@ import numpy as np
 
 from tools.bench import peers, table
 
-NEVERGRAD = {f"Nevergrad {name}": peers.nevergrad(name) for name in ("PSO", "ES", "DE")}
+NEVERGRAD = {f"Nevergrad {name}": peers.nevergrad(name) for name in ("PSO", "ES")}
 CMA_BATCH = {"DEAP": peers.deap_cma, "fcmaes": peers.fcmaes(False), "pycma": peers.pycma}
 
-# Strategy, batch size (0 is one at a time), the goal, and the peers.
+# Strategies, the batch size (0 is one at a time), the goal, and the peers.
 ROWS = [
-    ("cma", 0, 2, {"cmaes": peers.cmaes, "modcma": peers.modcma, "pycma": peers.pycma}),
-    ("ga", 0, 2, {"DEAP": peers.deap_ga}),
-    *((name, 0, 10, NEVERGRAD) for name in ("pso", "es", "ep", "aco")),
-    ("cma", 100, 2, CMA_BATCH),
-    ("ga", 100, 2, {"DEAP": peers.deap_ga, "pymoo": peers.pymoo("ga")}),
-    ("es", 100, 2, {"DEAP": peers.deap_es, "pymoo": peers.pymoo("es")}),
-    ("pso", 100, 2, {"pymoo": peers.pymoo("pso")}),
-    ("cma", 100, None, {"fcmaes, compiled": peers.fcmaes(True)}),
-    ("pso", 100, None, {"pyswarms, by callback": peers.pyswarms}),
+    (["cma"], 0, 2, {"cmaes": peers.cmaes, "modcma": peers.modcma, "pycma": peers.pycma}),
+    (["ga"], 0, 2, {"DEAP": peers.deap_ga}),
+    (["pso", "es", "ep", "aco"], 0, 10, NEVERGRAD),
+    (["cma"], 100, 2, CMA_BATCH),
+    (["ga"], 100, 2, {"DEAP": peers.deap_ga, "pymoo": peers.pymoo("ga")}),
+    (["es"], 100, 2, {"DEAP": peers.deap_es, "pymoo": peers.pymoo("es")}),
+    (["pso"], 100, 2, {"pymoo": peers.pymoo("pso")}),
+    (["cma"], 100, None, {"fcmaes, compiled": peers.fcmaes(True)}),
+    (["pso"], 100, None, {"pyswarms, by callback": peers.pyswarms}),
 ]
-TRIALS = 3000
 
 
-def microseconds(make, d, size, seed):
+def microseconds(make, d, size, seed, trials):
     run = make(d, size, seed)
     gc.collect()
     began = time.perf_counter()
-    count = run(TRIALS)
+    count = run(trials)
     return (time.perf_counter() - began) / count * 1e6
 
 
+def compare(names, size, goal, rivals, d, repeats, trials=2000):
+    ours = {name: peers.evostream(name) for name in names}
+    contenders = ours | {"alone": peers.objective_alone} | rivals
+    times = {label: [] for label in contenders}
+    for seed in range(repeats + 1):  # the first round only warms up
+        for label, make in contenders.items():
+            times[label].append(microseconds(make, d, size, seed, trials))
+        gc.freeze()  # or the peers' many modules would slow everyone's collections
+    net = {label: np.subtract(t, times["alone"])[1:] for label, t in times.items()}
+    best = min(rivals, key=lambda label: np.median(net[label]))
+    for name in names:
+        table.row(
+            f"`{name}`",
+            f"batches of {size}" if size else "one at a time",
+            d,
+            table.median(net[name]),
+            best,
+            table.median(net[best]),
+            table.ratios(net[best], net[name]),
+            table.verdict(np.median(net[best] / net[name]), goal),
+        )
+
+
 def main(repeats):
-    columns = (
-        "Strategy",
-        "Calls",
-        "d",
-        "Ours, µs",
-        "Quickest peer",
-        "Peer, µs",
-        "Times quicker",
-        "Goal",
-    )
-    table.header("Cost per trial", *columns)
+    columns = "Strategy", "Calls", "d", "Ours, µs", "Quickest peer", "Peer, µs", "Times quicker"
+    table.header("Cost per trial", *columns, "Goal")
     # pyswarms leaves a log file in the working folder.
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        for name, size, goal, rivals in ROWS:
+        for row in ROWS:
             for d in (10, 100):
-                contenders = {
-                    "ours": peers.evostream(name),
-                    "alone": peers.objective_alone,
-                } | rivals
-                times = {label: [] for label in contenders}
-                for seed in range(repeats + 1):
-                    for label, make in contenders.items():
-                        times[label].append(microseconds(make, d, size, seed))
-                    gc.freeze()  # or the peers' many modules would slow everyone's collections
-                net = {label: np.subtract(t, times["alone"])[1:] for label, t in times.items()}
-                best = min(rivals, key=lambda label: np.median(net[label]))
-                met = goal and np.median(net[best] / net["ours"]) >= goal
-                table.row(
-                    f"`{name}`",
-                    f"batches of {size}" if size else "one at a time",
-                    d,
-                    table.median(net["ours"]),
-                    best,
-                    table.median(net[best]),
-                    table.ratios(net[best], net["ours"]),
-                    f"{goal}, {'met' if met else '**missed**'}" if goal else "none",
-                )
+                compare(*row, d, repeats)
+        for d in (5, 10):
+            compare(["auto"], 0, 1, {"lq-CMA-ES": peers.lq_cma}, d, repeats, trials=600)

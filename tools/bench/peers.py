@@ -42,10 +42,12 @@ def evostream(name):
         strategy = {"name": name} | ({setting[name]: size} if size else {})
         study = evo.Study({"x": evo.Vector(d, -5, 5)}, strategy=strategy, seed=seed)
 
+        cost = valley if name == "auto" else sphere
+
         def singly(n):
             for _ in range(n):
                 trial = study.ask()
-                study.tell(trial, sphere(trial.params["x"]))
+                study.tell(trial, cost(trial.params["x"]))
             return n
 
         def in_batches(n):
@@ -104,6 +106,31 @@ def pycma(d, size, seed):
         es.tell(points, spheres(np.array(points)).tolist() if size else list(map(sphere, points)))
 
     return _generations(step, es.popsize)
+
+
+def valley(x):
+    """For those with a model, which would solve the sphere at once and then idle."""
+    return float(np.sum(100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2))
+
+
+def lq_cma(d, size, seed):
+    import cma
+
+    def run(n):
+        done = 0
+        while done < n:
+            es = cma.CMAEvolutionStrategy(
+                np.zeros(d), 2.0, {"verbose": -9, "seed": seed + done + 1}
+            )
+            surrogate = cma.fitness_models.SurrogatePopulation(valley)
+            while not es.stop() and done + surrogate.evaluations < n:
+                points = es.ask()
+                es.tell(points, surrogate(points))
+                es.inject([surrogate.model.xopt])
+            done += surrogate.evaluations
+        return done
+
+    return run
 
 
 def fcmaes(compiled):

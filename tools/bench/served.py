@@ -15,7 +15,7 @@ import numpy as np
 from tools.bench import table
 
 NAMES = [f"x{k}" for k in range(10)]
-SECONDS = 1.5
+SECONDS = 1.0
 
 
 def cost(params):
@@ -134,7 +134,6 @@ def main(repeats):
             theirs = rates.pop("optuna")
             for (durability, loop), ours in rates.items():
                 goal = 7 if durability == "full" else 15
-                met = np.median(np.divide(ours, theirs)) >= goal
                 table.row(
                     f"`{durability}`",
                     "`Client`" if loop is client else "pipelined socket",
@@ -142,5 +141,5 @@ def main(repeats):
                     table.median(ours),
                     table.median(theirs),
                     table.ratios(ours, theirs),
-                    f"{goal}, {'met' if met else '**missed**'}",
+                    table.verdict(np.median(np.divide(ours, theirs)), goal),
                 )

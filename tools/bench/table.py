@@ -33,6 +33,10 @@ def spread(values, show=figure):
     return f"{middle} ({low}–{high})"
 
 
+def verdict(ratio, goal):
+    return f"{goal}, {'met' if ratio >= goal else '**missed**'}" if goal else ""
+
+
 def ratios(above, below):
     """Round by round, so that a change in the machine's speed cancels."""
     return spread(np.divide(above, below), lambda x: f"{x:.2f}" if x < 3 else figure(x))
