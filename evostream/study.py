@@ -144,9 +144,8 @@ class Study:
         results = self._objectives.check_many(values, len(ids))
         limits: list[Any] = [None] * len(ids)
         if constraints is not None:
-            limits = list(
-                map(outcomes.constraints, outcomes.rows(constraints, len(ids), "constraints"))
-            )
+            rows = outcomes.rows(constraints, len(ids), "constraints")
+            limits = list(map(outcomes.constraints, rows))
         return self._apply(Engine.tell_many, ids, results, limits)
 
     def fail(self, trial: Trial | int, reason: str = "", *, retry: bool = False) -> Receipt:
@@ -271,6 +270,7 @@ class Study:
     def status(self) -> dict[str, Any]:
         """Counts of trials by state, the budget, and whether and why the study is finished."""
         with self._journal.look() as engine:
+            lowest = engine.front.lowest
             return {
                 "complete": engine.next_id - len(engine.pending) - sum(engine.counts.values()),
                 **engine.counts,
@@ -280,9 +280,7 @@ class Study:
                 "budget": engine.settings.budget,
                 "finished": engine.finished is not None,
                 "reason": engine.finished,
-                "best_value": engine.front.lowest * engine.signs[0]
-                if engine.front.lowest < math.inf
-                else None,
+                "best_value": lowest * engine.signs[0] if lowest < math.inf else None,
                 "strategy": engine.origin.strategy["name"],
                 "method": engine.method,
                 "seq": engine.seq,

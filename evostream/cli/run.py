@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 import shutil
-import signal
 import time
 from functools import partial
 from pathlib import Path
@@ -29,12 +28,6 @@ if TYPE_CHECKING:
 
 class _Stop(KeyboardInterrupt):
     """Carries the signal's number."""
-
-
-def _interrupt(number: int) -> None:
-    # A second signal must not cut short the ending of the trials' processes. A third one may.
-    on_stop(lambda number: signal.signal(number, signal.SIG_DFL))
-    raise _Stop(number)
 
 
 @click.command()
@@ -114,11 +107,17 @@ def run(
     With an address as TARGET, this is a remote worker.
     """
     from evostream.workers.command import Command, Recipe
+    from evostream.workers.processes import Processes
 
     if recipe["timeout"] is not None:
         recipe["timeout"] = min(checks.seconds(recipe["timeout"], "--timeout"), 1e9)
-    found = Target(target)
-    on_stop(_interrupt)
+    found, processes = Target(target), Processes()
+
+    def interrupt(number: int) -> None:
+        processes.stop()  # first, as telling the last results may have to wait for a server
+        raise _Stop(number)
+
+    on_stop(interrupt)
     try:
         space, info = found.describe(reconnect=reconnect)
         usual = (
@@ -126,14 +125,14 @@ def run(
             if found.address
             else found.path.with_suffix(".trials")
         )
-        command = Command(Recipe(**recipe), space, info["direction"], workdir or usual)
+        command = Command(Recipe(**recipe), space, info["direction"], workdir or usual, processes)
         if command.unused:
             say(f"note: no placeholder passes {checks.listing(command.unused)} to the command")
         with found.write(reconnect=reconnect) as source:
             _work(source, command, workers, clean, give_up)
             show_best(source, as_json)
     except _Stop as stop:
-        say("stopped with every result saved; run the same command to resume")
+        say("stopped; run the same command to resume")
         return 128 + int(stop.args[0])
     return 0
 

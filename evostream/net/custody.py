@@ -80,7 +80,7 @@ class Custody:
         caller = self._caller(2)
         for id, hold in list(self.held.items()):
             try:
-                if isinstance(crash, Exception):
+                if isinstance(crash, Exception) and not isinstance(crash, Error):
                     options = {"retry": True, "key": hold.key}
                     finish(caller.call("fail", id, wording(crash), options))
                 else:

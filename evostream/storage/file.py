@@ -73,8 +73,10 @@ class StudyFile:
                 return
             if not self.path.is_file():
                 raise StorageError(f"there is no study file at {self.path}")
-            # Only the writer may roll back what a crash left half-written.
-            with closing(self._connect("rw" if self._lock else "ro")) as self._db:
+            # Readers stay strictly read-only, as some SQLite releases have a race between two
+            # writers to a write-ahead log. But a crash's rollback journal has to be played back.
+            writable = self._lock or os.path.exists(f"{self.path}-journal")
+            with closing(self._connect("rw" if writable else "ro")) as self._db:
                 try:
                     self._db.execute("BEGIN")
                     yield self._db

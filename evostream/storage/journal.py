@@ -63,7 +63,8 @@ class Journal:
         """Run one of `Engine`'s calls at the present time, and store what it did."""
         with self.lock:
             if not self._usable:
-                self.check_writable()
+                if self.closed or self.readonly:
+                    raise Invalid(f"the study is {'closed' if self.closed else 'read-only'}")
                 self._current()
             engine = self.engine
             logged = len(engine.log)
@@ -79,10 +80,6 @@ class Journal:
             if self._eager:
                 self.commit()
             return result
-
-    def check_writable(self) -> None:
-        if self.closed or self.readonly:
-            raise Invalid(f"the study is {'closed' if self.closed else 'read-only'}")
 
     @contextmanager
     def group(self) -> Iterator[None]:

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 SURE, POOR = 0.45, 0.68
 """Bounds on the model's error, as a share of the spread that it predicts among offspring."""
 SCREENED = 16  # samples for each one that goes out
+MAX_QUEUE = 512
 MAX_POINTS = 300  # in one fit, which then takes a few milliseconds
 
 
@@ -158,7 +159,7 @@ class Run(State):
                 self._learn_from_results()
             if model:
                 with _failure_allowed():
-                    self._refill(rng, model, max(wanted, self._interval(load)))
+                    self._refill(rng, model, min(max(wanted, self._interval(load)), MAX_QUEUE))
 
     def _consult(self, rng: Generator, load: int, generations: int) -> Model | None:
         """Fit the model, and let it rank offspring for as long as it is sure."""
@@ -199,7 +200,7 @@ class Run(State):
         self.distribution.gaussian.factor()
 
     def _refill(self, rng: Generator, model: Model, count: int) -> None:
-        each = max(2, min(SCREENED, 512 // count))
+        each = max(2, min(SCREENED, MAX_QUEUE // count))
         samples = self._sample(rng, count * each)
         hopes = model.predict(samples).hopes.reshape(count, each)
         picks = samples[hopes.argmin(axis=1) + each * np.arange(count)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import json
 import os
+import re
 import shutil
 import signal
 from collections.abc import Sequence
@@ -24,22 +25,7 @@ from evostream.workers.reporter import TrialFailed
 
 TRY_AGAIN = 75  # EX_TEMPFAIL, from sysexits.h
 STDOUT, STDERR, PARAMS = "evostream.stdout", "evostream.stderr", "evostream.json"
-_SCRIPTS = {
-    ".py",
-    ".sh",
-    ".m",
-    ".jl",
-    ".r",
-    ".js",
-    ".mjs",
-    ".pl",
-    ".rb",
-    ".lua",
-    ".tcl",
-    ".jar",
-    ".ps1",
-    ".mos",
-}
+_SCRIPT = re.compile(r".+\.(py|sh|m|jl|r|m?js|pl|rb|lua|tcl|jar|ps1|mos)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -57,9 +43,11 @@ class Recipe:
 class Command:
     """Making one checks all that can be checked without running the program."""
 
-    def __init__(self, recipe: Recipe, space: Space, direction: Direction, root: Path) -> None:
+    def __init__(
+        self, recipe: Recipe, space: Space, direction: Direction, root: Path, processes: Processes
+    ) -> None:
         self.recipe, self.root = recipe, root.absolute()
-        self.processes = Processes()
+        self.processes = processes
         self.folders: dict[int, Path] = {}
         """Of the trials that have been run, until the caller takes them."""
         self._objectives = len(signs(direction))
@@ -69,10 +57,9 @@ class Command:
             raise Invalid("--key picks from a JSON file, so it goes with --result and no --pattern")
         self._placeholders = templates.Placeholders(list(space.parameters))
         self._template = templates.Template(recipe.templates, self._placeholders, self._is_ours)
-        own_result = recipe.result and "{id}" not in recipe.result
-        if own_result and not (Path() / "x" / str(recipe.result)).resolve().is_relative_to(
-            Path("x").resolve()
-        ):
+        result = recipe.result or ""
+        own_result = result and "{id}" not in result
+        if own_result and (os.path.isabs(result) or os.pardir in Path(result).parts):
             raise Invalid("trials would share the --result file; put {id} in its name")
         self._inside = bool(recipe.templates or own_result)
         self._argv = [self._program(recipe.argv[0]), *map(self._argument, recipe.argv[1:])]
@@ -131,9 +118,9 @@ class Command:
             return word
         if copy := self._copy_of(word):
             return word if Path(word) == copy else str(copy)
-        if any(os.path.abspath(word) == os.path.abspath(t) for t in self.recipe.templates) and word:
+        if word and os.path.abspath(word) in map(os.path.abspath, self.recipe.templates):
             return "."
-        if Path(word).suffix.lower() in _SCRIPTS and os.path.isfile(word):
+        if _SCRIPT.fullmatch(word) and os.path.isfile(word):
             return os.path.abspath(word)
         return word
 

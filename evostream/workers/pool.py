@@ -9,7 +9,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from evostream.core.views import Trial
-from evostream.errors import Error, Finished, Wait
+from evostream.errors import Disconnected, Error, Finished, StorageError, Wait
 from evostream.workers.reporter import Reporter, TrialFailed
 
 MAX_WORKERS = 100_000
@@ -33,15 +33,15 @@ def drive(
     `done` hears of each trial once it is reported, with the reason if it failed. `pulse` is
     called ten times a second or more.
 
-    However this ends, results that are in are told and the other trials are given back.
+    If this is interrupted, results that are in are still told. The other trials go back when the
+    caller's `with` block ends the study or client.
     """
-    running: dict[int, tuple[Trial, Future[Any] | None]] = {}
+    running: dict[int, tuple[Trial, Future[Any]]] = {}
     ended: SimpleQueue[int] = SimpleQueue()
     finished = False
 
     def report(id: int) -> None:
         trial, future = running[id]
-        assert future
         error = future.exception()
         if isinstance(error, CannotStart | KeyboardInterrupt):
             raise error
@@ -60,7 +60,6 @@ def drive(
             try:
                 while len(running) < workers and not reporter.hopeless and not finished:
                     trial = ask()
-                    running[trial.id] = (trial, None)
                     running[trial.id] = (trial, future := submit(trial))
                     future.add_done_callback(lambda _, id=trial.id: ended.put(id))  # type: ignore[misc]
             except Wait:
@@ -75,11 +74,12 @@ def drive(
             except Empty:
                 if finished and not patient and not reporter.awaits(running):
                     break
-    finally:
-        with suppress(Error):  # with the study out of reach, the rest would fare no better
+    except (Disconnected, StorageError):  # the other results would fare no better
+        raise
+    except BaseException:
+        with suppress(Error):
             for trial, started in running.values():
-                if started and not started.cancel() and started.done() and not started.exception():
+                if not started.cancel() and started.done() and not started.exception():
                     reporter.result(trial, started.result())
-                else:
-                    reporter.source.release(trial)
+        raise
     reporter.conclude()

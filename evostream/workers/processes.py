@@ -40,7 +40,7 @@ def _end_tree(process: subprocess.Popen[bytes]) -> None:
 class Processes:
     def __init__(self) -> None:
         self._running: set[subprocess.Popen[bytes]] = set()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()  # a signal handler may call `stop` inside `stop`
         self._stopping = False
 
     def run(

@@ -196,6 +196,20 @@ def test_stopping_ends_the_programs_and_the_next_run_resumes(number):
     assert [t.state for t in trials()] == ["complete"] * 6
 
 
+@posix
+def test_a_remote_worker_stops_promptly_though_its_server_is_gone():
+    with (
+        server_process(write_spec(budget=3)) as server,
+        started(
+            "-m", "evostream", "run", server.address, "--", *PYTHON, "-c", HANG, "{id}"
+        ) as worker,
+    ):
+        until(lambda: list(Path().glob("pids*")))
+        server.kill(), server.wait(), worker.terminate()
+        assert worker.wait(30) == 143
+    assert_all_ended()
+
+
 def test_remote_workers_share_a_served_study_by_address_or_by_spec(monkeypatch):
     monkeypatch.setenv("EVOSTREAM_TOKEN", "secret")
     write_spec(budget=40)

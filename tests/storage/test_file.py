@@ -304,6 +304,20 @@ def test_a_network_file_system_gets_a_rollback_journal(monkeypatch, tmp_path):
         assert evo.Study.open("s.evo", readonly=True).status()["complete"] == 5
 
 
+def test_a_reader_recovers_a_write_that_died_under_a_rollback_journal():
+    study = evo.minimize(bowl, XY, strategy="ga", budget=2000, durability="process", path="s.evo")
+    expected = history(study)
+    script = """
+import os, sqlite3
+db = sqlite3.connect("s.evo")
+db.execute("PRAGMA cache_size = 1"), db.execute("UPDATE trials SET entries = 'torn'")
+os._exit(0)
+"""
+    python("-c", script)
+    assert "s.evo-journal" in files()
+    assert history(evo.Study.open("s.evo", readonly=True)) == expected
+
+
 def test_a_closed_study_is_one_file_that_can_be_copied():
     study = evo.minimize(bowl, XY, budget=20, path="s.evo")
     shutil.copy("s.evo", "copy.evo")

@@ -12,7 +12,7 @@ import psutil
 
 import evostream as evo
 from tools.bench import served, table
-from tools.functions import sphere
+from tools.functions import rosenbrock, sphere
 
 SPACE = {"x": evo.Vector(10, -5, 5)}
 
@@ -25,14 +25,14 @@ def import_seconds(module):
     return float(subprocess.check_output([sys.executable, "-c", script], env=cached))
 
 
-def call_seconds(study, count):
+def call_seconds(study, count, cost=sphere):
     """How long each ask and each tell took."""
     times = np.empty((count, 2))
     for k in range(count):
         began = time.perf_counter()
         trial = study.ask()
         asked = time.perf_counter()
-        value = sphere(trial.params["x"])
+        value = cost(trial.params["x"])
         ready = time.perf_counter()
         study.tell(trial, value)
         times[k] = asked - began, time.perf_counter() - ready
@@ -69,6 +69,10 @@ def main(repeats):
         table.row(
             f"Slowest call in 1,000, `{name}`, d = 10, ms", table.spread(slowest), "1 at most"
         )
+    for d in (10, 20, 100):
+        study = evo.Study({"x": evo.Vector(d, -5, 5)}, seed=d)
+        slowest = 1000 * call_seconds(study, 1000, rosenbrock).max()
+        table.row(f"Slowest call in 1,000 trials, `auto`, d = {d}, ms", table.figure(slowest), "")
     with tempfile.TemporaryDirectory(dir=os.getcwd()) as folder:
         for name, place in itertools.product(("cma", "ga"), (None, folder)):
             what = (
