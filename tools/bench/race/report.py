@@ -118,6 +118,8 @@ def other_races():
     ):
         for peer in plan.MIXED_PEERS:
             row(title, peer, plan.mixed_races(suite), 2)
+    for workers in (8, 32):
+        row(f"{workers} workers", "Optuna's CMA-ES, no restarts", plan.main_races(workers))
     row("1 worker, d = 2 and 5", "COBYQA", plan.main_races(1, (2, 5)))
     row("1 worker, d = 5", "NGOpt", [Race("bbob", f, 5, 11, 1, 1500) for f in plan.FUNCTIONS])
 

@@ -147,11 +147,12 @@ class OptunaCma:
     """What Optuna's CmaEsSampler does, on the `cmaes` package that it uses, plus restarts.
 
     It always samples, and updates on a population's worth of the current generation's results.
-    Through Optuna itself these races take days, as its cost per trial grows with the history.
+    Through Optuna itself these races are far slower, as its cost per trial grows with the history.
     With discrete entries it is CMA-ES with margin, for which a choice is an integer.
     """
 
-    def __init__(self, problem, workers, budget, seed):
+    def __init__(self, problem, workers, budget, seed, restarts=True):
+        self.restarts = restarts
         self.rng, kinds = np.random.default_rng(seed), np.array(problem.kinds)
         self.bounds = np.where((kinds == "choice")[:, None], [0.0, 4.0], [-5.0, 5.0])
         self.steps = (kinds != "float").astype(float)
@@ -178,7 +179,7 @@ class OptunaCma:
         if results is self.results and len(results) == self.es.population_size:
             self.es.tell(results)
             self.results = []
-            if self.es.should_stop():
+            if self.restarts and self.es.should_stop():
                 self._begin(self.rng.uniform(*(0.8 * self.bounds.T)), 2 * self.es.population_size)
 
 
@@ -247,6 +248,7 @@ RUNNERS = {
     "pycma": partial(Rounds, rounds=pycma_rounds),
     "Optuna's CMA-ES": OptunaCma,
     "Optuna's CMA-ES, through Optuna": partial(Optuna, sampler="cma"),
+    "Optuna's CMA-ES, no restarts": partial(OptunaCma, restarts=False),
     "CMA-ES with margin": OptunaCma,
     "TPE": partial(Optuna, sampler="tpe"),
     "GPSampler": partial(Optuna, sampler="gp"),
