@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from hashlib import blake2b
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -20,12 +19,11 @@ FINITE = 100_000
 RECENT = 4096
 
 
-def _digest(point: bytes) -> int:
-    return int.from_bytes(blake2b(point, digest_size=8).digest())
-
-
 class Visited:
     def __init__(self, space: Space) -> None:
+        from hashlib import blake2b  # late, to keep `import evostream` quick
+
+        self._digest = lambda point: int.from_bytes(blake2b(point, digest_size=8).digest())
         self.space, self.count = space, int(space.genome.count)
         self.finite = self.count <= FINITE
         self.digests: dict[int, None] = {}
@@ -36,10 +34,10 @@ class Visited:
         return len(self.digests) >= self.count
 
     def __contains__(self, point: bytes) -> bool:
-        return _digest(point) in self.digests
+        return self._digest(point) in self.digests
 
     def add(self, point: bytes) -> None:
-        self.digests[_digest(point)] = None
+        self.digests[self._digest(point)] = None
         if not self.finite and len(self.digests) >= 2 * RECENT:
             self.digests = dict.fromkeys(islice(self.digests, RECENT, None))
 

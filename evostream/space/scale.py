@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -29,6 +28,8 @@ def _decimal_unit(axis: Axis) -> float:
     """A power of ten that makes the steps whole, so that three steps of 0.1 give 0.3 exactly."""
     if isinstance(axis.step, int):
         return 1.0
+    from decimal import Decimal  # late, to keep `import evostream` quick
+
     places = max(0, *(-int(Decimal(repr(x)).as_tuple().exponent) for x in (axis.low, axis.step)))
     fits = places <= 22 and max(-axis.low, axis.high) * 10.0**places < MAX_INT
     return 10.0**places if fits else 1.0

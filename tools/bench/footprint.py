@@ -48,10 +48,12 @@ def late_over_early(folder, strategy, repeats):
         call_seconds(made, length)
         return made
 
-    late, early = [], []
+    # The young studies are kept, or the next would reuse their memory and skip its page faults.
+    late, early, kept = [], [], []
     with study("old", 100_000) as old:
         for turn in range(repeats):
             with study(turn, 1000) as young:
+                kept.append(young)
                 early.append(call_seconds(young, 2000).sum())
                 late.append(call_seconds(old, 2000).sum())
     return table.ratios(late, early)
