@@ -23,7 +23,7 @@ class Visited:
     def __init__(self, space: Space) -> None:
         from hashlib import blake2b  # late, to keep `import evostream` quick
 
-        self._digest = lambda point: int.from_bytes(blake2b(point, digest_size=8).digest())
+        self._hash = blake2b
         self.space, self.count = space, int(space.genome.count)
         self.finite = self.count <= FINITE
         self.digests: dict[int, None] = {}
@@ -32,6 +32,9 @@ class Visited:
     @property
     def exhausted(self) -> bool:
         return len(self.digests) >= self.count
+
+    def _digest(self, point: bytes) -> int:
+        return int.from_bytes(self._hash(point, digest_size=8).digest())
 
     def __contains__(self, point: bytes) -> bool:
         return self._digest(point) in self.digests
