@@ -19,14 +19,14 @@ def check(source, folder):
     shutil.copytree(ROOT / "examples/motor", folder, ignore=shutil.ignore_patterns("*.evo*"))
     run(sys.executable, "-m", "venv", "env")
     tools = folder / "env" / ("Scripts" if os.name == "nt" else "bin")
-    run(tools / "python", "-m", "pip", "install", "-q", f"evostream[all] @ {source}")
+    run(tools / "python", "-m", "pip", "install", "-q", source)
     package = Path(
         run(tools / "python", "-c", "import evostream; print(evostream.__file__)")
     ).parent
     assert package.is_relative_to(folder) and (package / "py.typed").exists(), package
     assert "settling to 2%" in run(tools / "python", "tune.py", "--budget", "100", "--pace", "0.1")
     assert "100 of 100 spent" in run(tools / "evostream", "status", "motor.evo")
-    print(f"the main job ran, installed from {source.partition(':')[0]}")
+    print(f"the main job ran, installed {folder.name}")
 
 
 if __name__ == "__main__":
@@ -35,5 +35,5 @@ if __name__ == "__main__":
         scratch = Path(name).resolve()
         build = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", scratch, ROOT]
         subprocess.run(build, check=True)
-        check(next(scratch.glob("*.whl")).as_uri(), scratch / "from-wheel")
+        check(f"{next(scratch.glob('*.whl'))}[all]", scratch / "from-wheel")
         check(f"git+{ROOT.as_uri()}", scratch / "from-git")
