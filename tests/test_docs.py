@@ -36,7 +36,7 @@ def test_links_lead_somewhere():
             assert target.exists(), (page, file)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
-                assert anchor in [h.lower().replace("`", "").replace(" ", "-") for h in headings]
+                assert anchor in [re.sub("[`,]", "", h).lower().replace(" ", "-") for h in headings]
 
 
 def test_every_method_event_and_setting_is_documented():
