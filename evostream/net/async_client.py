@@ -62,7 +62,7 @@ class AsyncClient(Session):
 
     async def __aexit__(self, _: object, error: BaseException | None, __: object) -> None:
         with anyio.CancelScope(shield=True):
-            if error is not None and self._custody.held:
+            if error is not None:
                 # In a thread, as the server may be running on this very event loop.
                 await anyio.to_thread.run_sync(self._custody.give_back, error)
             await self.close()

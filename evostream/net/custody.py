@@ -43,6 +43,8 @@ def _swap_handler(old: Any, new: Any) -> None:
 class Custody:
     def __init__(self, caller: Caller) -> None:
         self.held: dict[int, Hold] = {}
+        self.asking: dict[Hashable, Hold] = {}
+        """For each owner, an unanswered ask, which may have been given trials all the same."""
         self._like, self._pid = caller, os.getpid()
         self._stop = threading.Event()
         self._renewing = threading.Lock()
@@ -75,9 +77,16 @@ class Custody:
 
     def give_back(self, crash: BaseException | None = None) -> None:
         """A crash uses up one of the trial's retries, as the params may have caused it."""
-        if not self.held or self._pid != os.getpid():  # a forked child holds nothing
+        if self._pid != os.getpid():  # a forked child holds nothing
             return
         caller = self._caller(2)
+        for hold in list(self.asking.values()):
+            with suppress(Error):  # the same key gives the same trials
+                for trial in (
+                    finish(caller.call("ask_many", 1, {"key": hold.key, "timeout": 0})) or ()
+                ):
+                    self.held[trial["id"]] = hold
+        self.asking.clear()
         for id, hold in list(self.held.items()):
             try:
                 if isinstance(crash, Exception) and not isinstance(crash, Error):

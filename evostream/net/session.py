@@ -16,7 +16,7 @@ from evostream import checks
 from evostream.core.engine import Receipt
 from evostream.core.outcomes import wording
 from evostream.core.views import Batch, Trial, batch_ids, make_event, trial_id
-from evostream.errors import Conflict, Finished, Wait
+from evostream.errors import Conflict, Error, Finished, Wait
 from evostream.net import address as addresses
 from evostream.net.caller import HOLD, Caller, Link
 from evostream.net.custody import Custody, Hold
@@ -98,17 +98,20 @@ class Session:
         options: dict[str, Any] = {"worker": self._worker, "lease": lease, "key": hold.key}
         left = math.inf if timeout is None else checks.number(timeout, "timeout")
         deadline = time.monotonic() + left
+        self._custody.asking[hold.owner] = hold
         while True:
             try:
                 replies = await self._call(
                     "ask_many", count, options | {"timeout": min(left, HOLD)}
                 )
                 break
-            except Wait:
-                if (left := deadline - time.monotonic()) <= 0:
+            except Error as error:
+                if not isinstance(error, Wait) or (left := deadline - time.monotonic()) <= 0:
+                    self._custody.asking.pop(hold.owner, None)
                     raise
         for reply in replies or ():
             self._custody.take(reply["id"], hold, lease)
+        self._custody.asking.pop(hold.owner, None)
         return list(replies or ())
 
     async def _finished(self) -> NoReturn:

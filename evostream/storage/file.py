@@ -55,7 +55,9 @@ class StudyFile:
 
     def _connect(self, mode: str) -> sqlite3.Connection:
         uri = f"{self.path.as_uri()}?mode={mode}"
-        return sqlite3.connect(uri, BUSY, isolation_level=None, check_same_thread=False, uri=True)
+        return sqlite3.connect(
+            uri, timeout=BUSY, isolation_level=None, check_same_thread=False, uri=True
+        )
 
     def _failure(self, error: Exception, doing: str) -> StorageError:
         if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":

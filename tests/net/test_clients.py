@@ -227,6 +227,22 @@ def test_a_worker_gives_its_trial_back_when_it_is_stopped(body, number):
     assert study.ask().id == 0
 
 
+def test_ctrl_c_while_an_ask_is_being_answered_strands_no_trial(monkeypatch):
+    exchange, keys = caller.BlockingStream.exchange, [KeyboardInterrupt]
+
+    async def interrupted(stream, data):
+        reply = await exchange(stream, data)
+        if b"ask_many" in data and keys:
+            raise keys.pop()
+        return reply
+
+    monkeypatch.setattr(caller.BlockingStream, "exchange", interrupted)
+    study = evo.Study(XY, budget=1)
+    with served(study) as address, pytest.raises(KeyboardInterrupt), evo.Client(address) as client:
+        client.ask()
+    assert study.status()["pending"] == 1 and study.ask().id == 0
+
+
 def test_params_that_crash_every_worker_fail_in_the_end_and_sigterm_is_put_back():
     study = evo.Study(XY, budget=1)
     with served(study) as address:
