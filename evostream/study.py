@@ -248,7 +248,7 @@ class Study:
 
     def events(self, since: int = 1, *, follow: bool = False) -> Iterator[Event]:
         """The events from seq `since` on. `follow` waits for more until the study is over."""
-        since = max(checks.whole(since, "since", 0), 1)
+        since = views.first_seq(since, "since")
         while (page := self._events(since)) or (page is not None and follow):
             yield from page
             since += len(page)

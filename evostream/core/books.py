@@ -209,8 +209,8 @@ class Books:
             self.queue.append(opened[POINT])
 
     def retracted(self, now: float, id: int) -> None:
-        record, (opened, closed, _) = self.record(id), self.row(id)
-        self.ended[id] = (opened, closed, True)
+        row = self.row(id)
+        record, self.ended[id] = read(row), (row[0], row[1], True)
         self.counts["failed"] -= record.state == "failed"
         self.counts["retracted"] += 1
         self.spent -= not record.added

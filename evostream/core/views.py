@@ -68,6 +68,11 @@ def trial_id(trial: Any) -> int:
     return trial.id if isinstance(trial, Trial) else checks.whole(trial, "a trial's id")
 
 
+def first_seq(given: Any, name: str) -> int:
+    """Events count from 1, and 0 means the beginning too."""
+    return max(checks.whole(given, name, 0), 1)
+
+
 def batch_ids(batch: Any) -> list[int]:
     if isinstance(batch, Batch):
         return batch.ids

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evostream import checks
+from evostream.core.views import first_seq
 from evostream.errors import Error, Invalid, ProtocolError, Unauthorized, Wait
 from evostream.net import protocol, verbs
 from evostream.study import Study
@@ -154,7 +155,7 @@ class Desk:
         if len(params) > 1:
             raise ProtocolError("subscribe takes the params [seq?]")
         if params and params[0] is not None:
-            peer.next_event = max(checks.whole(params[0], "seq", 0), 1)
+            peer.next_event = first_seq(params[0], "seq")
         else:
             peer.next_event = self._study.status()["seq"] + 1
         return peer.next_event

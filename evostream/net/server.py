@@ -15,6 +15,7 @@ from anyio.abc import ByteStream, SocketAttribute, SocketListener, TaskGroup
 from anyio.lowlevel import checkpoint
 
 from evostream import checks
+from evostream.core.views import first_seq
 from evostream.errors import Error, Invalid, ProtocolError
 from evostream.net import address as addresses
 from evostream.net import listen, protocol
@@ -44,7 +45,7 @@ class Server:
 
     async def events(self, since: int = 1) -> AsyncIterator[Event]:
         """The events from seq `since` on, until the study is finished with no trial out."""
-        since = max(checks.whole(since, "since", 0), 1)
+        since = first_seq(since, "since")
         while (page := self._study._events(since)) or (page is not None and self._running):
             for event in page:
                 yield event

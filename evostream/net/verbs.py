@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from evostream import checks
 from evostream.core.engine import Engine
 from evostream.core.record import HOLDER, ID, POINT
-from evostream.core.views import Trial, trial_id
+from evostream.core.views import Trial, first_seq, trial_id
 from evostream.errors import Finished, Invalid, ProtocolError, Wait
 from evostream.net.protocol import VERSION
 from evostream.study import Study, holder
@@ -180,7 +180,7 @@ def trials(study: Study, first: Any = 0) -> Any:
 @_verb
 def events(study: Study, seq: Any = 1, options: Any = None) -> Any:
     patience([_options(options, "timeout")])
-    page = study._events(max(checks.whole(seq, "seq", 0), 1))
+    page = study._events(first_seq(seq, "seq"))
     if page == []:
         raise Wait(f"there is no event {seq} yet")
     return page and [event_map(event) for event in page]

@@ -13,9 +13,8 @@ EDGE = 0.05
 
 def fold(x: Array) -> Array:
     """Returns `x` itself if none of it is near a bound."""
-    if (
-        x.item(x.argmin()) >= EDGE and x.item(x.argmax()) <= 1 - EDGE
-    ):  # far quicker than min and max
+    # Indexing by argmin and argmax is far quicker than min and max.
+    if x.item(x.argmin()) >= EDGE and x.item(x.argmax()) <= 1 - EDGE:
         return x
     x = reflect((x + EDGE) / (1 + 2 * EDGE)) * (1 + 2 * EDGE) - EDGE
     beyond = x - np.minimum(np.maximum(x, EDGE), 1 - EDGE)

@@ -11,7 +11,7 @@ import numpy as np
 from evostream.space.parameters import Parameter, Permutation
 from evostream.space.scale import Array, Scale, count_levels
 
-__all__ = ["Array", "Genome", "Order", "to_keys", "to_order"]
+__all__ = ["Array", "Genome", "Order", "from_choice", "to_choice", "to_keys", "to_order"]
 
 
 class Order(NamedTuple):
@@ -29,6 +29,17 @@ def to_order(keys: Array) -> Array:
 def to_keys(order: Array) -> Array:
     keys: Array = (order.argsort(axis=-1) + 0.5) / order.shape[-1]
     return keys
+
+
+def to_choice(genes: Array, levels: Array | int) -> Array:
+    """Which of its `levels` choices each gene picks."""
+    picks: Array = np.minimum(genes * levels, levels - 1)
+    return picks.astype(np.intp)
+
+
+def from_choice(picks: Array | np.intp, levels: Array | int) -> Array:
+    """The gene in the middle of each choice."""
+    return np.asarray((picks + 0.5) / levels)
 
 
 class Genome:

@@ -154,7 +154,7 @@ class Space:
         the others may be off their range or step.
         """
         checks.table(params, self.parameters, "parameter")
-        values = self._values([asked]) if asked else self._values([self.corner()])
+        values = self._values([asked or self.corner()])
         for name, parameter in self.parameters.items():
             with checks.about(name):
                 if name in params:

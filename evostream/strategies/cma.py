@@ -123,6 +123,10 @@ class Adaptation(Search):
         if lead is not None:  # the best point so far came from elsewhere, so go on from there
             self.distribution.gaussian.m = lead
 
+    def avoid(self, genes: Array) -> None:
+        """Restarts keep away from the latest of these."""
+        self.failures = np.concatenate((self.failures, genes[:, : self.n]))[-64:]
+
     def _generations(self, rng: Generator, genes: Array, scores: Array, memos: Array) -> None:
         """Work through the results λ at a time, the last update taking the remainder too."""
         x, first = genes + memos[:, 1:], 0
@@ -134,8 +138,7 @@ class Adaptation(Search):
                 order += first
             best, worst = scores.item(order[0]), scores.item(order[-1])
             if worst == FAILED:
-                failed = genes[order[scores[order] == FAILED], : self.n]
-                self.failures = np.concatenate((self.failures, failed))[-64:]
+                self.avoid(genes[order[scores[order] == FAILED]])
             if reason := self._update(x.take(order, axis=0), best, worst):
                 self._restart(rng, reason)
                 if memos[last:, 0].any() or len(scores) - last < self.lam:

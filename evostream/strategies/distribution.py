@@ -13,6 +13,7 @@ import numpy as np
 
 from evostream.operators.reals import reflect
 from evostream.space import Array
+from evostream.space.genome import from_choice
 from evostream.strategies.base import Problem, State
 from evostream.strategies.gaussian import Gaussian, rates
 from evostream.strategies.trails import Choices
@@ -35,10 +36,10 @@ class Distribution(State):
         if self.odds:
             self.odds.tau /= self.odds.levels[:, None]
 
-    def favour(self, genes: Array, share: float = 0.5) -> None:
-        """Move this share of the odds onto the choices in `genes`."""
+    def favour(self, genes: Array) -> None:
+        """Move half of the odds onto the choices in `genes`."""
         if odds := self.odds:
-            odds.tau += share * (odds.marks(genes[None], np.ones(1)) - odds.tau)
+            odds.tau += 0.5 * (odds.marks(genes[None], np.ones(1)) - odds.tau)
 
     def with_choices(self, rng: Generator, numbers: Array) -> Array:
         return np.hstack((numbers, self.odds.draw(rng, len(numbers)))) if self.odds else numbers
@@ -48,7 +49,7 @@ class Distribution(State):
         if not (odds := self.odds):
             return numbers
         valid = np.arange(odds.tau.shape[1]) < odds.levels[:, None]
-        return np.append(numbers, ((odds.tau * valid).argmax(axis=1) + 0.5) / odds.levels)
+        return np.append(numbers, from_choice((odds.tau * valid).argmax(axis=1), odds.levels))
 
     def update(self, ranked: Array, flat: bool = False) -> None:
         """Learn from rows, best first. If they are all alike, look further afield instead.

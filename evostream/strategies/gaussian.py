@@ -131,17 +131,15 @@ class Gaussian(State):
         self.updates += 1
 
         z_w = y_w * self.A_inv if self.diagonal else self.A_inv.dot(y_w)
-        self.p_sigma = (1 - c_sigma) * self.p_sigma + math.sqrt(
-            c_sigma * (2 - c_sigma) * mu_eff
-        ) * z_w  # (43)
+        gain = math.sqrt(c_sigma * (2 - c_sigma) * mu_eff)
+        self.p_sigma = (1 - c_sigma) * self.p_sigma + gain * z_w  # (43)
         expected = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n))
         length = math.sqrt(self.p_sigma.dot(self.p_sigma)) / expected
         self.sigma *= math.exp(min(c_sigma / d_sigma * (length - 1), 0.5))  # (44)
 
         h_sigma = length / math.sqrt(1 - (1 - c_sigma) ** (2 * self.updates)) < 1.4 + 2 / (n + 1)
-        self.p_c = (1 - c_c) * self.p_c + h_sigma * math.sqrt(
-            c_c * (2 - c_c) * mu_eff
-        ) * y_w  # (45)
+        gain = h_sigma * math.sqrt(c_c * (2 - c_c) * mu_eff)
+        self.p_c = (1 - c_c) * self.p_c + gain * y_w  # (45)
 
         # The rank-one term rides in the same product as the rank-μ term, as one more row.
         y = np.concatenate((y, self.p_c[None]))

@@ -51,8 +51,7 @@ class Guided(Search):
         # The peak is slow to fade, as a loop that asks for many and then tells many has dips.
         self.load = max(self.load - len(scores) / 4, 1.0)
         if scores.max() > LARGEST:
-            failed = genes[scores > LARGEST, : self.n]
-            self.plain.failures = np.concatenate((self.plain.failures, failed))[-64:]
+            self.plain.avoid(genes[scores > LARGEST])
         if (ours := runs == -self.runs).any():
             self.run.learn(genes[ours], scores[ours], results.memos[ours, 1], int(self.load))
         if not runs.all():

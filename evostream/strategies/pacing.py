@@ -94,23 +94,20 @@ class Run(State):
 
     def adopt(self, genes: Array, scores: Array, load: int) -> None:
         """Take in results from elsewhere. If they lead, the search moves to them."""
-        distribution, n, ranks = (
-            self.distribution,
-            self.distribution.n,
-            scores.argsort(kind="stable"),
-        )
-        leads = scores[ranks[0]] < self.best and not (self.problem.noisy and self.told)
+        ranks, fresh = scores.argsort(kind="stable"), not self.told
+        leads = scores[ranks[0]] < self.best and (fresh or not self.problem.noisy)
         kept = np.sort(ranks[: 2 * self.points(load)])
-        fresh = not self.told
         self.learn(genes[kept], scores[kept], np.zeros(len(kept)), load)
-        if leads:
-            distribution.gaussian.m = genes[ranks[0], :n].copy()
-            distribution.favour(genes[ranks[0]])
-        if leads and fresh and len(ranks) >= 4 * n + 4:
+        if not leads:
+            return
+        distribution, n = self.distribution, self.distribution.n
+        distribution.gaussian.m = genes[ranks[0], :n].copy()
+        distribution.favour(genes[ranks[0]])
+        if fresh and len(ranks) >= 4 * n + 4:
             distribution.gaussian.imitate(genes[ranks[: 2 * n + 2], :n])
             distribution.hold()
-        if leads:  # they were not sampled from the distribution, so it has nothing to learn
-            self.updated_at = self.improved_at = self.told
+        # They were not sampled from the distribution, so it has nothing to learn from them.
+        self.updated_at = self.improved_at = self.told
 
     def due(self, load: int) -> bool:
         return self.told >= self.problem.genome.size + 2 and (

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from evostream.space import Array, Genome
+from evostream.space.genome import from_choice, to_choice
 from evostream.strategies.base import State
 
 
@@ -49,8 +50,7 @@ def centre(genome: Genome, genes: Array) -> Array:
     middle: Array = np.median(genes, axis=0)
     for gene in range(genome.choices.start, genome.choices.stop):
         levels = genome.levels[gene]
-        picks = np.minimum(genes[:, gene] * levels, levels - 1).astype(np.intp)
-        middle[gene] = (np.bincount(picks).argmax() + 0.5) / levels
+        middle[gene] = from_choice(np.bincount(to_choice(genes[:, gene], levels)).argmax(), levels)
     for order in genome.orders:  # the median of tours is no tour, so take the most typical one
         keys = genes[:, order.genes]
         middle[order.genes] = keys[np.abs(keys - middle[order.genes]).sum(axis=1).argmin()]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evostream.space import Array, Genome
-from evostream.space.genome import Order, to_keys, to_order
+from evostream.space.genome import Order, from_choice, to_choice, to_keys, to_order
 from evostream.strategies.base import State
 
 if TYPE_CHECKING:
@@ -71,11 +71,10 @@ class Choices(Trail):
     def draw(self, rng: Generator, count: int, greed: float = 0.0) -> Array:
         weights = self.tau * (np.arange(self.tau.shape[1]) < self.levels[:, None])
         picks = _choose(rng, np.broadcast_to(weights, (count, *weights.shape)), greed)
-        return (picks + 0.5) / self.levels
+        return from_choice(picks, self.levels)
 
     def options(self, genes: Array) -> Array:
-        picks: Array = np.minimum(genes[:, self.genes] * self.levels, self.levels - 1)
-        return picks.astype(np.intp)
+        return to_choice(genes[:, self.genes], self.levels)
 
     def breadth(self) -> float:
         return float(self.levels.mean())

@@ -18,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evostream.space import Array
+from evostream.space.genome import to_choice
 
 TERMS = 6
 GROWTH = 0.75
@@ -54,7 +55,7 @@ def locate(frame: Frame, genes: Array) -> Points:
     square = np.vecdot(z, z)
     amplitude = (1 + square) ** GROWTH
     if len(frame.levels):
-        picks = np.minimum(genes[:, n:] * frame.levels, frame.levels - 1).astype(np.intp)
+        picks = to_choice(genes[:, n:], frame.levels)
         chosen = np.zeros((len(z), frame.levels.sum()))
         chosen[np.arange(len(z))[:, None], picks + frame.levels.cumsum() - frame.levels] = 1.0
         z = np.hstack((z, chosen))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evostream.space import Array, Genome
+from evostream.space.genome import from_choice
 from evostream.surrogate import kernel, newton, warp
 from evostream.surrogate.kernel import Frame
 from evostream.surrogate.process import NOISE, Process
@@ -119,6 +120,6 @@ class Model:
         rows, first = [genes], self.genome.choices.start
         for gene, levels in enumerate(self.near.frame.levels.tolist(), first):
             rows.append(np.tile(genes, (levels, 1)))
-            rows[-1][:, gene] = (np.arange(levels) + 0.5) / levels
+            rows[-1][:, gene] = from_choice(np.arange(levels), levels)
         options = np.vstack(rows)
         return np.array(options[self._lowest(options)])

@@ -1,4 +1,4 @@
-"""The problems of the races. A point is an array; `levels` says which entries are discrete."""
+"""The problems of the races. A point is an array; `kinds` says which entries are discrete."""
 
 import math
 from collections.abc import Callable
