@@ -10,7 +10,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Self
 
-from evostream import checks, fuzzy
+from evostream import fuzzy
+from evostream.basics import checks
 from evostream.core import codec
 from evostream.core.engine import Receipt
 from evostream.errors import Invalid

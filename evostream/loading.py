@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from evostream import checks, files, fuzzy
+from evostream import fuzzy
+from evostream.basics import checks, files
 from evostream.errors import Invalid
 from evostream.neural import Net
 from evostream.programs import Automaton, Formula
@@ -24,14 +24,7 @@ def load(source: str | os.PathLike[str] | Mapping[str, Any]) -> Any:
     if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ".fis":
         return fuzzy.load(source)
     with checks.about(str(source)):
-        try:
-            plain = json.loads(files.read(source, MAX_SIZE))
-        except RecursionError:
-            raise Invalid("it nests too deeply") from None
-        except Invalid:
-            raise
-        except ValueError as error:
-            raise Invalid(f"it is not JSON: {error}") from None
+        plain = files.from_json(files.read(source, MAX_SIZE))
         if not isinstance(plain, Mapping):
             raise Invalid("it must hold a map with the type program, machine or network")
         return load(plain)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,12 +9,12 @@ from contextlib import nullcontext
 from threading import get_ident
 from typing import TYPE_CHECKING, Any, Self
 
-from evostream import checks
-from evostream.core import checkpoint, codec, edits, outcomes, settings, views
+from evostream.basics import checks
+from evostream.core import checkpoint, codec, edits, outcomes, questions, settings, views
 from evostream.core.engine import Engine, Receipt
 from evostream.core.record import FALLBACK, HOLDER, ID, POINT, Entry, Holder, Record, fallback, read
 from evostream.core.views import Batch, Trial, batch_ids, trial_id
-from evostream.errors import Finished, Invalid, StorageError, UnknownTrial, Wait
+from evostream.errors import Finished, Invalid, StorageError, Wait
 from evostream.space import Parameter, Params, Space
 from evostream.storage import opening
 from evostream.storage.journal import Journal, load
@@ -72,7 +71,7 @@ class Study:
         try:
             study = cls.__new__(cls)._attach(opening.from_snapshot(data))
             study.status()
-        except (*codec.DAMAGE, UnknownTrial) as error:
+        except codec.DAMAGE as error:
             if isinstance(error, Invalid):
                 raise
             raise StorageError(f"the snapshot is damaged: {error!r}") from error
@@ -263,7 +262,7 @@ class Study:
     def pareto_front(self) -> list[Trial]:
         """The feasible trials that no other beats in every objective, in id order."""
         with self._journal.look() as engine:
-            return [self._trial(engine.record(id)) for id in sorted(engine.front.ids)]
+            return [self._trial(engine.history.record(id)) for id in sorted(engine.front.members)]
 
     def optima(self, radius: float = 0.1) -> list[Trial]:
         """The results that no better one is within `radius` of, as a share of the ranges."""
@@ -296,23 +295,16 @@ class Study:
         """The params to deploy: `best_params`, or with `noisy` or `live` an estimate."""
         with self._journal.lock:
             best, engine = self.best_params, self._journal.engine
-            guard = engine.guard
-            if not guard and (best is None or not engine.noisy):
-                return best
-            driver = self._with_search().driver
-            point = driver and driver.recommend()
-            if guard:
-                box = guard.box()
-                point = guard.confine(point, box) if point and box else guard.fallback
-            elif point and engine.linear:
-                point = engine.linear.mend(point)
-            return self._space.params(point) if point else best
+            if engine.guard or (best is not None and engine.settings.noisy):
+                point = questions.estimate(self._with_search())
+                return self._params(point) if point else best
+            return best
 
     @property
     def pending(self) -> list[Trial]:
         """The trials that are out, or about to go out again."""
         with self._journal.look() as engine:
-            return [self._trial(engine.record(id)) for id in sorted(engine.pending)]
+            return [self._trial(engine.history.record(id)) for id in sorted(engine.pending)]
 
     def trials(self) -> Iterator[Trial]:
         """Every trial, in id order."""
@@ -323,7 +315,7 @@ class Study:
 
     def _page(self, first: int) -> list[Trial]:
         with self._journal.look() as engine:
-            return [self._trial(read(row)) for row in engine.page(first, engine.page_size)]
+            return [self._trial(read(row)) for row in engine.history.page(first)]
 
     def events(self, since: int = 1, *, follow: bool = False) -> Iterator[Event]:
         """The events from seq `since` on. `follow` waits for more until the study is over."""
@@ -337,7 +329,7 @@ class Study:
     def _events(self, since: int) -> list[Event] | None:
         """None if there are none and the study is over: closed, or finished with no trial out."""
         with self._journal.look() as engine:
-            entries = self._journal.entries(since, min(engine.page_size, 200))
+            entries = self._journal.entries(since, min(engine.history.page_size, 200))
             if not entries and (
                 self._journal.closed
                 or (engine.finished and len(engine.pending) == len(engine.again))
@@ -351,41 +343,12 @@ class Study:
     def status(self) -> dict[str, Any]:
         """Counts of trials by state, the budget, and whether and why the study is finished."""
         with self._journal.look() as engine:
-            lowest, guard = engine.front.lowest, engine.guard
-            volume, reference = engine.hypervolume() if len(engine.signs) > 1 else (None, None)
-            return {
-                "complete": engine.next_id - len(engine.pending) - sum(engine.counts.values()),
-                **engine.counts,
-                "pending": len(engine.pending),
-                "queued": len(engine.again) + len(engine.queue),
-                "spent": engine.spent,
-                "budget": engine.settings.budget,
-                "finished": engine.finished is not None,
-                "reason": engine.finished,
-                "paused": engine.on_hold,
-                "fallback": guard and self._space.listed(self._params(guard.fallback)),
-                "best_value": lowest * engine.signs[0] if lowest < math.inf else None,
-                "front": len(engine.front.ids),
-                "hypervolume": volume,
-                "reference": self._objectives.show(reference),
-                "strategy": engine.settings.strategy["name"],
-                "method": engine.method,
-                "seq": engine.seq,
-            }
+            return questions.status(engine, self._objectives)
 
     def info(self) -> dict[str, Any]:
         """The study's id, and its space and settings as a spec has them."""
         with self._journal.look() as engine:
-            now = engine.settings
-        space = {
-            name: {key: value for key, value in table.items() if key != "distances"}
-            for name, table in ((name, now.space[name]) for name in self._space.parameters)
-        }
-        shown = {name: getattr(now, name) for name in (*settings.KEYWORDS, "fixed")}
-        shown |= {"direction": self._objectives.direction}
-        shown |= {"reference": self._objectives.show(now.reference)}
-        shown |= {"start": now.start and self._space.params(now.start)}
-        return dict(checks.plain({"study_id": now.id, "space": space} | shown))
+            return questions.info(engine, self._objectives)
 
     def snapshot(self) -> bytes:
         """The whole study as MessagePack, for `Study.restore`."""

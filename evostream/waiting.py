@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Collection
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Wait
 
 POLL = 0.02
@@ -20,7 +20,7 @@ class Vigil:
 
     def keep(self, pending: list[int], mine: Collection[int]) -> None:
         """Call after each ask that had to wait. Raises `Wait` if the loop is waiting for itself."""
-        from evostream.logs import log  # imported late, to keep `import evostream` quick
+        from evostream.basics.logs import log  # imported late, to keep `import evostream` quick
 
         others = sorted(set(pending) - set(mine))
         if pending != self._pending:  # a place may have come free since the ask, so ask again

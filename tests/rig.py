@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 import evostream as evo
-from evostream import checks
+from evostream.basics import checks
 from evostream.net import address as addresses
 
 ROOT = Path(__file__).parent.parent

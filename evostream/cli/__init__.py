@@ -10,6 +10,7 @@ from typing import NoReturn
 import click
 
 import evostream
+from evostream.basics.logs import log
 from evostream.cli import (
     care,
     control,
@@ -25,7 +26,6 @@ from evostream.cli import (
 )
 from evostream.cli.output import say
 from evostream.errors import Error, Finished, Wait
-from evostream.logs import log
 
 
 @click.group(invoke_without_command=True)

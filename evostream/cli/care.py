@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.cli.output import say
 from evostream.cli.target import Target
 from evostream.core import settings

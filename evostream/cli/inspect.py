@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from evostream import checks
+from evostream.basics import checks
+from evostream.basics.files import to_json
 from evostream.cli import output
 from evostream.cli.output import json_option, spell
 from evostream.cli.target import Target, reconnect_option
 from evostream.core.settings import signs
+from evostream.core.views import best_map, trial_map
 from evostream.errors import Error
-from evostream.files import to_json
-from evostream.net.verbs import best_map, trial_map
 from evostream.study import Study
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.core.outcomes import is_feasible
 from evostream.core.views import Trial
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.cli.inspect import show_best
 from evostream.cli.output import json_option, say
 from evostream.cli.signals import on_stop

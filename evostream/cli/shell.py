@@ -8,12 +8,12 @@ from typing import Any
 
 import click
 
-from evostream import checks
+from evostream.basics import checks
+from evostream.basics.files import from_json, to_json
 from evostream.cli.target import Target, reconnect_option
 from evostream.core.settings import signs
 from evostream.core.views import order
 from evostream.errors import UnknownTrial, Wait
-from evostream.files import to_json
 from evostream.study import Study
 from evostream.workers import readout
 
@@ -57,7 +57,7 @@ def ask(target: str, wait: float, reconnect: float) -> None:
 
 def _json(text: str | None, option: str) -> Any:
     with checks.about(option):
-        return None if text is None else readout.from_json(text)
+        return None if text is None else from_json(text)
 
 
 @click.command(context_settings={"ignore_unknown_options": True})  # so that -1.5 is a value

@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from evostream import checks, files
+from evostream.basics import checks, files
 from evostream.cli.output import say
 from evostream.core import settings
 from evostream.errors import Invalid

@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from evostream import checks
+from evostream.basics import checks
+from evostream.basics.files import from_json
 from evostream.cli.output import print_pairs, print_params, spell
 from evostream.cli.target import Target, reconnect_option
 from evostream.core import edits
@@ -16,7 +17,7 @@ from evostream.errors import Changed, Invalid
 from evostream.space import Space
 from evostream.storage import opening
 from evostream.tables.cells import Cells
-from evostream.workers.readout import from_json, number
+from evostream.workers.readout import number
 
 
 def _params(words: Sequence[str], space: Space) -> dict[str, Any]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import click
 
-from evostream import checks, tables
+from evostream import tables
+from evostream.basics import checks
 from evostream.cli.output import say
 from evostream.cli.target import Target, reconnect_option
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.cli import spec
 from evostream.core import settings
 from evostream.errors import Changed, Invalid, Locked

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from evostream import extras, files
+from evostream.basics import extras, files
 from evostream.cli.output import say
 from evostream.cli.target import Target, reconnect_option
 from evostream.errors import Disconnected, Invalid

@@ -16,46 +16,27 @@ from __future__ import annotations
 
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from evostream.core import edits
 from evostream.core.driver import Driver
-from evostream.core.front import Front
+from evostream.core.front import new_front
 from evostream.core.guard import Guard
+from evostream.core.history import Archive, History
+from evostream.core.keys import Keys
 from evostream.core.leases import Leases
 from evostream.core.outcomes import gauged, is_blank, rate
-from evostream.core.record import (
-    POINT,
-    STEPS,
-    TIME,
-    Entry,
-    Holder,
-    Record,
-    Row,
-    Value,
-    fallback,
-    read,
-)
+from evostream.core.record import POINT, STEPS, TIME, Entry, Holder, Record, Value, fallback, read
 from evostream.core.settings import Settings, problem, signs
 from evostream.core.visited import FINITE
-from evostream.errors import UnknownTrial
 from evostream.operators.scores import LARGEST
 from evostream.space import Space
 from evostream.strategies.base import Strategy
 from evostream.strategies.registry import build
 
-Archive = Callable[[int, int], list[Row]]
-"""The stored trials with ids in a range, as they were at the last checkpoint."""
-
 RELEARN = 10_000  # how many recent results a new search is given after a retraction
 RELEARN_LIVE = 300  # older ones are of a plant that has moved on
-SEAT = "\0"
-"""Starts a key that a worker uses for every ask. It stands for whatever that worker holds."""
-KEYS = 1024  # how many calls back a repeated key is still known, besides those of pending trials
 
 
 class Books:
@@ -63,62 +44,53 @@ class Books:
         self, origin: Settings, space: Space, strategy: Strategy | None, archive: Archive | None
     ) -> None:
         """Without a strategy, the books can only replay a log and answer questions."""
-        self.origin, self.archive, self.first = origin, archive, (space, strategy)
-        self.signs, self.tolerances = signs(origin.direction), origin.equalities
-        self.page_size = max(1, min(1000, 20_000 // space.genome.size))
-        """Few enough trials or events to handle at once without holding anything up."""
+        self.origin, self.first, self.signs = origin, (space, strategy), signs(origin.direction)
         self._pose(origin, space, strategy)
 
         self.log: list[Entry] = []
         """What has happened since step number `base`, which is the last checkpoint."""
-        self.base = self.next_id = self.spent = self.constraints = 0
-        self.pending: dict[int, Entry] = {}
-        self.ended: dict[int, Row] = {}
-        """Those that are on the front or in the log. The rest are in the archive."""
+        self.base = self.spent = self.constraints = 0
+        self.history = History(archive, space.genome.size)
+        self.pending = self.history.pending
         self.counts = {"failed": 0, "lost": 0, "retracted": 0}
         self.again: dict[int, None] = {}
         """Pending trials that nobody holds, in the order in which they go out again."""
         self.retries: dict[int, int] = {}
         self.queue: deque[bytes] = deque([origin.start] if origin.start else [])
         """Points that go out before the strategy's."""
-        self.keys: dict[str, list[int]] = {}
-        self.front, self.leases = Front(len(self.signs)), Leases()
+        self.front, self.leases, self.keys = (
+            new_front(len(self.signs)),
+            Leases(),
+            Keys(self.pending),
+        )
         self.halted, self.on_hold, self.method = False, False, origin.method
         self.finished: str | None = None
         self.changes: dict[str, Any] = {}
         self.superseded: dict[str, list[Any]] = {}
-        """The values that edits have replaced, by setting, or by "space" and a parameter's name."""
         self.reshaped = False
         """Whether trials may lie outside the space, since that has been edited."""
-        self._gauge: Any = None
         self.adopt({})
 
     def _pose(self, settings: Settings, space: Space, strategy: Strategy | None) -> None:
         posed = problem(replace(settings, budget=self.origin.budget), space)
         self.space, self.linear = space, posed.linear
-        self.guard = guard = (
-            Guard(settings, space, self.linear) if settings.method == "live" else None
-        )
-        self.noisy = settings.noisy or guard is not None
-        self.finite = space.genome.count <= FINITE and not self.noisy
-        if guard:
+        self.guard = Guard(settings, space, self.linear) if settings.method == "live" else None
+        self.finite = space.genome.count <= FINITE and not (settings.noisy or self.guard)
+        if guard := self.guard:
             reach = guard.reach.in_genes(guard.fallback)
             posed = replace(posed, noisy=True, reach=reach, limit=guard.limit)
         self.driver = strategy and Driver(strategy, posed, space, [settings.seed])
 
     def adopt(self, changes: dict[str, Any]) -> None:
         self.changes = edits.merged(self.changes, changes)
-        self.settings = now = replace(
-            self.origin, **edits.merged({"space": self.origin.space}, self.changes)
-        )
+        self.settings = now = edits.applied(self.origin, self.changes)
         self.budget = now.budget or sys.maxsize
         self.leases.configure(now.lease, self.leases.longest)
         if edits.RESHAPING & changes.keys():
-            space, strategy = self.first
+            first, strategy = self.first
             strategy = build(now.strategy) if strategy and "strategy" in self.changes else strategy
-            self._pose(
-                now, Space(space.parameters | self.changes.get("space", {}), now.fixed), strategy
-            )
+            space = Space(first.parameters | self.changes.get("space", {}), now.fixed)
+            self._pose(now, space, strategy)
             self.reshaped, self.method = True, now.method
 
     def replay(self, entry: Entry) -> None:
@@ -138,7 +110,7 @@ class Books:
         return self.base + len(self.log)
 
     def gauged(self, constraints: list[float] | None) -> list[float] | None:
-        return gauged(constraints, self.tolerances)
+        return gauged(constraints, self.origin.equalities)
 
     def holds(self, point: bytes) -> bool:
         return not self.reshaped or self.space.holds(point)
@@ -146,44 +118,14 @@ class Books:
     def rating(self, record: Record) -> tuple[float, Any]:
         return rate(record.value, self.gauged(record.constraints), self.signs)
 
-    def hypervolume(self) -> tuple[float | None, list[float] | None]:
-        """With its reference point, in the users' own signs."""
-        from evostream.core.hypervolume import Gauge, usual_reference
-
-        given = self.settings.reference
-        point = [x * s for x, s in zip(given, self.signs)] if given else usual_reference(self.front)
-        if not point:
-            return None, None
-        if not self._gauge or (self._gauge.front, self._gauge.reference) != (self.front, point):
-            self._gauge = Gauge(self.front, point)
-        return self._gauge.volume(), [x * s for x, s in zip(point, self.signs)]
-
     def out(self) -> list[Entry]:
         """The pending trials that somebody holds."""
         return [asked for id, asked in self.pending.items() if id not in self.again]
 
-    def row(self, id: int) -> Row:
-        if not 0 <= id < self.next_id:
-            known = f"the ids so far are 0 to {self.next_id - 1}" if self.next_id else "none is out"
-            raise UnknownTrial(f"there is no trial {id}; {known}")
-        if id in self.pending:
-            return self.pending[id], None, False
-        return self.ended.get(id) or self.page(id, 1)[0]
-
-    def record(self, id: int) -> Record:
-        return read(self.row(id))
-
-    def page(self, first: int, count: int) -> list[Row]:
-        ids = range(first, min(first + count, self.next_id))
-        stored = self.archive(ids.start, ids.stop) if self.archive and ids else []
-        return [
-            self.row(id) if id in self.pending or id in self.ended else stored[id - first]
-            for id in ids
-        ]
-
-    def history(self) -> Iterator[Row]:
-        for first in range(0, self.next_id, self.page_size):
-            yield from self.page(first, self.page_size)
+    def covered(self) -> bool:
+        """Whether every point of a finite space has gone out. With no search, the log says."""
+        visited = self.driver and self.driver.visited
+        return not self.queue and (visited.exhausted if visited else self.finished == "exhausted")
 
     # Steps
 
@@ -198,7 +140,7 @@ class Books:
     ) -> Entry:
         """`point`, and the fallback `safe`, are given only in a replay."""
         driver = self.driver
-        if id < self.next_id:
+        if id < self.history.count:
             self.again.pop(id, None)
             self.leases.renewed.pop(id, None)
             point, safe = self.pending[id][POINT], fallback(self.pending[id])
@@ -212,21 +154,21 @@ class Books:
                 point = driver.draw(id, wanted, len(self.pending), point)
                 if driver.news:
                     self._announce(now, driver)
-            self.next_id = id + 1
+            self.history.count = id + 1
         if holder[2]:
             self.leases.expect(now + holder[2])
-        if holder[3] is not None and not holder[3].startswith(SEAT):
-            self._remember(holder[3], id)
+        if holder[3] is not None:
+            self.keys.remember(holder[3], id)
         entry: Entry = ("asked", now, id, point, holder, wanted)
         self.pending[id] = entry = (*entry, safe) if safe else entry
         self.log.append(entry)
         return entry
 
     def added(self, now: float, id: int, point: bytes, holder: Holder) -> None:
-        self.next_id = id + 1
+        self.history.count = id + 1
         self._visit(point)
         if holder[3] is not None:
-            self._remember(holder[3], id)
+            self.keys.remember(holder[3], id)
         entry = self.pending[id] = ("added", now, id, point, holder)
         self.log.append(entry)
 
@@ -294,8 +236,8 @@ class Books:
             self.queue.append(opened[POINT])
 
     def retracted(self, now: float, id: int) -> None:
-        row = self.row(id)
-        record, self.ended[id] = read(row), (row[0], row[1], True)
+        row = self.history.row(id)
+        record, self.history.ended[id] = read(row), (row[0], row[1], True)
         self.counts["failed"] -= record.state == "failed"
         self.counts["retracted"] += 1
         self.spent -= not record.added
@@ -308,7 +250,7 @@ class Books:
     def enqueued(self, now: float, id: None, point: bytes, key: str | None) -> None:
         self.queue.append(point)
         if key is not None:
-            self._remember(key)
+            self.keys.remember(key)
         self.log.append(("enqueued", now, None, point, key))
         self._review(now)
 
@@ -321,18 +263,8 @@ class Books:
         self._review(now)
 
     def edited(self, now: float, id: None, changes: dict[str, Any]) -> None:
-        old, guard = self.settings, self.guard
-        pairs = {
-            f"space {name}": (old.space[name], new)
-            for name, new in changes.get("space", {}).items()
-        }
-        pairs |= {
-            name: (getattr(old, name), new) for name, new in changes.items() if name != "space"
-        }
-        for name, (was, new) in pairs.items():
-            self.superseded[name] = [v for v in [*self.superseded.get(name, ()), was] if v != new][
-                -KEYS:
-            ]
+        guard = self.guard
+        self.superseded = edits.superseded(self.superseded, self.settings, changes)
         self.adopt(changes)
         if edits.RESHAPING & changes.keys():
             if guard and self.guard:
@@ -370,19 +302,11 @@ class Books:
 
     def _steer(self, guard: Guard, now: float, id: int, issued: bytes | None) -> bytes:
         """A live plant's next setting. In a replay, `issued` is the one that went out."""
-        point, box = None, guard.box()
-        if box is None:
-            point, reason = guard.fallback, guard.due or "the applied setting is out of reach"
-            self.log.append(("reverted", now, id, point, reason))
-        while self.queue and not point:
-            point = self.queue.popleft()
-            if complaint := guard.reach.complaint(point, box):
-                self.log.append(("dropped", now, None, point, complaint))
-                point = None
+        box = guard.box()
+        point, notes = guard.dictate(id, box, self.queue)
+        self.log += [(kind, now, *details) for kind, *details in notes]
         if not point and box and (driver := self.driver):
-            driver.search.confine(*self.space.genome.encode(np.array(box)))
-            point = guard.confine(driver.draw(id, 1, 0, None), box)
-            del driver.tickets[id]  # so that it learns from the point as it went out
+            point = guard.confine(driver.draw_within(id, box), box)
             self._announce(now, driver)
         point = issued or point
         assert point
@@ -393,7 +317,7 @@ class Books:
         """End a trial, and return the entry that opened it."""
         opened = self.pending.pop(id, None)
         if opened is None:  # it was lost
-            opened = self.row(id)[0]
+            opened = self.history.row(id)[0]
             self.counts["lost"] -= 1
             if self.finite and opened[POINT] in self.queue:
                 self.queue.remove(opened[POINT])
@@ -402,33 +326,25 @@ class Books:
                 notes.pop(id, None)
         if opened[0] == "asked":
             self.spent += 1
-        self.ended[id] = (opened, entry, False)
+        self.history.ended[id] = (opened, entry, False)
         self.log.append(entry)
         return opened
 
     def _announce(self, now: float, driver: Driver) -> None:
-        while driver.news:
-            kind, text = driver.news.pop(0)
+        for kind, text in driver.news:
+            if kind != "switched" or text != self.method:
+                self.log.append((kind, now, None, text))
             if kind == "switched":
-                if text == self.method:  # a new driver says where it stands
-                    continue
                 self.method = text
-            self.log.append((kind, now, None, text))
+        driver.news.clear()
 
     def _visit(self, point: bytes) -> None:
         if self.driver and self.driver.visited:
             self.driver.visited.add(point)
 
-    def _remember(self, key: str, *ids: int) -> None:
-        self.keys.setdefault(key, []).extend(ids)
-        if len(self.keys) > 2 * (KEYS + len(self.pending)):
-            items = list(self.keys.items())
-            live = [item for item in items[:-KEYS] if any(id in self.pending for id in item[1])]
-            self.keys = dict(live + items[-KEYS:])
-
     def _new_search(self) -> None:
         if old := self.driver:
-            seed = [self.origin.seed, self.next_id, self.counts["retracted"]]
+            seed = [self.origin.seed, self.history.count, self.counts["retracted"]]
             self.driver = Driver(old.strategy, old.problem, self.space, seed)
 
     def _start_over(self) -> None:
@@ -436,11 +352,11 @@ class Books:
 
         No strategy can unlearn a result, but any can take in points from elsewhere.
         """
-        self.front, self.halted = Front(len(self.signs)), False
+        self.front, self.halted = new_front(len(self.signs)), False
         self._new_search()
         most = RELEARN_LIVE if self.guard else min(RELEARN, 10**7 // self.space.genome.size)
         recent: deque[Record] = deque(maxlen=most)
-        for record in map(read, self.history()):
+        for record in self.history.records():
             if not self.holds(record.point):
                 continue
             # A trial that was lost before the space became finite is not waiting to go out again.
@@ -456,7 +372,7 @@ class Books:
                 if score <= LARGEST:
                     self.front.offer(record.id, cost)
         if self.driver:
-            older = [self.record(id) for id in self.front.ids if id < recent[0].id]
+            older = [self.history.record(id) for id in self.front.members if id < recent[0].id]
             for r in recent if self.guard else (*older, *recent):
                 self.driver.report(
                     r.id, r.point, r.applied, *self.rating(r), self.gauged(r.constraints)
@@ -476,8 +392,3 @@ class Books:
         if reason and reason != self.finished:
             self.log.append(("finished", now, None, reason))
         self.finished = reason
-
-    def covered(self) -> bool:
-        """Whether every point of a finite space has gone out. With no search, the log says."""
-        visited = self.driver and self.driver.visited
-        return not self.queue and (visited.exhausted if visited else self.finished == "exhausted")

@@ -8,18 +8,15 @@ from typing import Any, NamedTuple
 
 from evostream.core import codec
 from evostream.core.engine import Engine
-from evostream.core.record import ID, Entry, Row
+from evostream.core.record import ID, Entry, Row, read
 from evostream.core.settings import Settings
 
 _PLAIN = (
-    "next_id",
     "spent",
     "constraints",
     "counts",
-    "pending",
     "again",
     "retries",
-    "keys",
     "halted",
     "on_hold",
     "method",
@@ -37,15 +34,18 @@ class Checkpoint(NamedTuple):
 
 
 def _best_rows(engine: Engine) -> dict[int, Row]:
-    return {id: engine.row(id) for id in engine.front.ids}
+    return {id: engine.history.row(id) for id in engine.front.members}
 
 
 def take(engine: Engine) -> Checkpoint:
     assert engine.driver
     books = {name: getattr(engine, name) for name in _PLAIN} | {
+        "next_id": engine.history.count,
+        "pending": engine.pending,
+        "keys": engine.keys.ids,
         "best": _best_rows(engine),
         "queue": list(engine.queue),
-        "front": vars(engine.front),
+        "front": {"first": engine.front.first},
         "longest": engine.leases.longest,
         "changes": engine.changes,
         "guard": engine.guard and engine.guard.state(),
@@ -60,8 +60,11 @@ def load(engine: Engine, checkpoint: Checkpoint) -> None:
     for name in _PLAIN:
         setattr(engine, name, books[name])
     engine.base = checkpoint.seq
-    engine.ended, engine.queue = books["best"], deque(books["queue"])
-    vars(engine.front).update(books["front"])
+    engine.history.ended, engine.queue = books["best"], deque(books["queue"])
+    engine.history.count, engine.keys.ids = books["next_id"], books["keys"]
+    engine.pending.update(books["pending"])
+    engine.front.restore({id: engine.rating(read(row))[1] for id, row in books["best"].items()})
+    engine.front.first = books["front"]["first"]
     engine.leases.configure(engine.settings.lease, books["longest"])
     if engine.guard:
         vars(engine.guard).update(books["guard"])
@@ -73,7 +76,7 @@ def forget(engine: Engine) -> None:
     """Drop what a stored checkpoint has made safe to drop."""
     engine.base += len(engine.log)
     engine.log = []
-    engine.ended = _best_rows(engine)
+    engine.history.ended = _best_rows(engine)
 
 
 def snapshot(engine: Engine, entries: list[Entry]) -> bytes:
@@ -82,7 +85,7 @@ def snapshot(engine: Engine, entries: list[Entry]) -> bytes:
         {
             "settings": vars(engine.origin),
             "checkpoint": take(engine),
-            "trials": [row for row in engine.history() if row[1]],
+            "trials": [row for row in engine.history.rows() if row[1]],
             "events": entries,
         },
     )
@@ -92,7 +95,7 @@ def restore(data: Any, new_engine: Callable[[Settings], Engine]) -> Engine:
     body = codec.unseal("study", data)
     engine = new_engine(Settings(**body["settings"]))
     load(engine, Checkpoint(*body["checkpoint"]))
-    engine.ended = {row[0][ID]: row for row in body["trials"]}
+    engine.history.ended = {row[0][ID]: row for row in body["trials"]}
     engine.base, engine.log = 0, list(map(tuple, body["events"]))
     engine.detach()
     return engine

@@ -20,7 +20,7 @@ from evostream.space import Array, Space, split_rows
 from evostream.strategies.base import Problem, Results, Stop, Strategy
 
 if TYPE_CHECKING:
-    from evostream.strategies.steering import Steering
+    from evostream.strategies.constraints.steering import Steering
 
 
 class Driver:
@@ -45,8 +45,7 @@ class Driver:
         """A ticket, score, cost and constraints for each, in one flat list that slices quickly."""
         self.lost: list[bytes] = []
         self.news: list[tuple[str, str]] = []
-        """Restarts and changes of method, for the books to log."""
-        self.method = ""
+        """Restarts, and the method in use, for the books to log."""
         repeats_matter = space.genome.count < math.inf and not problem.noisy
         self.visited = Visited(space, problem.linear) if repeats_matter else None
 
@@ -59,19 +58,32 @@ class Driver:
                 if issued is None:
                     raise
                 self.stock.append((issued, self._ticket(issued)))
-        proposed, ticket = self.stock.popleft()
-        point, linear = proposed, self.problem.linear
+        point, ticket = self.stock.popleft()
+        if issued or self.visited or self.problem.linear:
+            proposed, point = point, self._vetted(point, issued)
+            if point != proposed:
+                ticket = self._ticket(point, ticket)
+        self.tickets[id] = ticket
+        return point
+
+    def draw_within(self, id: int, box: tuple[Array, Array]) -> bytes:
+        """For a live plant. It gets no ticket, so the search learns from whatever went out."""
+        self.search.confine(*self.space.genome.encode(np.array(box)))
+        point = self.draw(id, 1, 0, None)
+        del self.tickets[id]
+        return point
+
+    def _vetted(self, point: bytes, issued: bytes | None) -> bytes:
+        """One that meets the constraints which are known beforehand, and has not been tried."""
+        linear = self.problem.linear
         if linear and self.problem.reach is None:  # on a live plant, the guard sees to them
-            point = self.sound = (
-                linear.mend(point) or self.sound or linear.somewhere(self.problem.start)
-            )
+            point = linear.mend(point) or self.sound or linear.somewhere(self.problem.start)
+            self.sound = point
         if self.visited:
             if point in self.visited:
                 point = self.visited.substitute(self.rng, point)
             self.visited.add(issued or point)
-        point = issued or point  # they differ only under another numpy or BLAS
-        self.tickets[id] = ticket if point == proposed else self._ticket(point, ticket)
-        return point
+        return issued or point  # they differ only under another numpy or BLAS
 
     def report(
         self,
@@ -118,20 +130,18 @@ class Driver:
             if self.steering and not self.search.elitist:
                 told = Results(self.steering.disguise(genes), *rest)
             self.search.learn(self.rng, told)
-            constrained = self.steering or any(flat[3::4]) or (self.problem.linear and self._leads)
-            if constrained and (steering := self._steering()):
+            led = self.problem.linear and self.strategy.led
+            if (self.steering or led or any(flat[3::4])) and (steering := self._steering()):
                 steering.learn(results)
             self.outcomes = []
 
-    @property
-    def _leads(self) -> bool:
-        return self.strategy.name in ("auto", "cma")
-
     def _steering(self) -> Steering | None:
         if not self.steering and self.strategy.steered and self.problem.reach is None:
-            from evostream.strategies.steering import Steering  # late, to keep the import quick
+            from evostream.strategies.constraints.steering import (
+                Steering,
+            )  # late, to keep the import quick
 
-            self.steering = Steering(self.problem, self._leads)
+            self.steering = Steering(self.problem, self.strategy.led)
         return self.steering
 
     def _restock(self, wanted: int, out: int) -> None:
@@ -143,9 +153,8 @@ class Driver:
         genes, memos = self.search.propose(self.rng, wanted, out)
         for reason in self.search.restarts():
             self.news.append(("restarted", reason))
-        if self.search.method != self.method:
-            self.method = self.search.method
-            self.news.append(("switched", self.method))
+        if self.search.method:
+            self.news.append(("switched", self.search.method))
         rows = np.concatenate((genes,) if memos is None else (genes, memos), axis=1, dtype=float)
         size = self.space.genome.size
         width = size + self.search.memo_size

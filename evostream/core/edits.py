@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.core import settings
 from evostream.core.settings import Settings
 from evostream.errors import Invalid
@@ -17,6 +17,7 @@ from evostream.strategies.registry import build, check_fit
 KEYWORDS = ("space", "fix", "free", "strategy", "budget", "target", "lease", "reference")
 RESHAPING = frozenset({"space", "fixed", "strategy"})
 """Changes after which the search begins anew, from the results that stand."""
+REMEMBERED = 1024  # earlier values of each setting
 
 
 def merged(current: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -27,6 +28,23 @@ def merged(current: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, 
         if "space" in changes
         else both
     )
+
+
+def applied(now: Settings, changes: Mapping[str, Any]) -> Settings:
+    return replace(now, **merged({"space": now.space}, changes))
+
+
+def superseded(
+    earlier: Mapping[str, list[Any]], now: Settings, changes: Mapping[str, Any]
+) -> dict[str, list[Any]]:
+    """The values that edits have replaced, by setting, or by "space" and a parameter's name."""
+    ranges = changes.get("space", {})
+    pairs = {f"space {name}": (now.space[name], new) for name, new in ranges.items()}
+    pairs |= {name: (getattr(now, name), new) for name, new in changes.items() if name != "space"}
+    return dict(earlier) | {
+        name: [value for value in (*earlier.get(name, ()), was) if value != new][-REMEMBERED:]
+        for name, (was, new) in pairs.items()
+    }
 
 
 def _ranges(now: Settings, given: Any) -> dict[str, Any]:
@@ -57,14 +75,14 @@ def changes(now: Settings, given: Mapping[str, Any], running: Strategy) -> dict[
         and wanted["strategy"] != now.strategy
         and strategy != now.strategy["name"]
     ):
-        found["strategy"] = build(wanted["strategy"]).spec()
+        found["strategy"] = build(wanted["strategy"]).spec()  # which refuses one not registered
         if (now.method == "live") != (found["strategy"]["name"] == "live"):
             raise Invalid("a study cannot switch to or from live, as its guarantees would not hold")
     found |= {"space": ranges} if ranges else {}
     found |= {"fixed": fixed} if fixed != (now.fixed or {}) else {}
     if RESHAPING & found.keys():
-        later = replace(now, **merged({"space": now.space}, found))
-        problem, method = settings.problem(later, space), build(found.get("strategy", running))
+        problem = settings.problem(applied(now, found), space)
+        method = build(found.get("strategy", running))
         check_fit(method, problem)
         if problem.linear:
             problem.linear.somewhere(problem.start)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Literal
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.core import edits
-from evostream.core.books import SEAT, Books
+from evostream.core.books import Books
 from evostream.core.guard import Guard
+from evostream.core.keys import SEAT
 from evostream.core.outcomes import fault
 from evostream.core.record import HOLDER, ID, NOBODY, POINT, TIME, Entry, Holder, Record, Value
 from evostream.errors import Conflict, Finished, Invalid, Wait
@@ -43,7 +43,7 @@ class Engine(Books):
         if self.finite and self.covered():
             raise Wait("the rest of the space is out; tell or fail a pending trial first")
         try:
-            return self.asked(now, self.next_id, None, holder, wanted)
+            return self.asked(now, self.history.count, None, holder, wanted)
         except Stop as stop:
             self.stopped(now, None, str(stop))
             raise Finished("stopped") from None
@@ -51,13 +51,13 @@ class Engine(Books):
     def ask_many(self, now: float, holder: Holder, count: int) -> list[Entry]:
         """At least one trial. A key that was seen before gives the same ones again."""
         if (key := holder[3]) is not None:
-            ids = self.keys.get(key)
+            ids = self.keys.ids.get(key)
             if key.startswith(SEAT):
                 ids = [asked[ID] for asked in self.out() if asked[HOLDER][3] == key]
             if ids:
                 for id in ids:
                     self.heartbeat(now, id)
-                return [self.row(id)[0] for id in ids]
+                return [self.history.row(id)[0] for id in ids]
         self.expire(now)
         count = min(count, self.budget - self.spent - len(self.pending) + len(self.again))
         count = 1 if self.guard else count
@@ -79,10 +79,10 @@ class Engine(Books):
         metrics: dict[str, Any] | None = None,
     ) -> Receipt:
         if applied is not None:
-            applied = self.space.point(applied, self.record(id).point)
+            applied = self.space.point(applied, self.history.record(id).point)
         plain = math.isfinite(sum(value) if isinstance(value, list) else value)
         if constraints or self.constraints or not plain or id not in self.pending:
-            if self._is_repeat(self.record(id), value, constraints, applied):
+            if self._is_repeat(self.history.record(id), value, constraints, applied):
                 return "duplicate"
             if reason := fault(value, constraints):
                 self.failed(now, id, reason, metrics)
@@ -101,11 +101,11 @@ class Engine(Books):
             if len({len(row or ()) for row in constraints}) > 1:
                 raise Invalid("the results in the batch have different numbers of constraints")
             for id, value, row in zip(ids, values, constraints):
-                self._is_repeat(self.record(id), value, row, None)
+                self._is_repeat(self.history.record(id), value, row, None)
         return [self.tell(now, id, value, row) for id, value, row in zip(ids, values, constraints)]
 
     def fail(self, now: float, id: int, reason: str, retry: bool, key: str | None) -> Receipt:
-        if self._is_repeat(self.record(id), math.nan, None, None):
+        if self._is_repeat(self.history.record(id), math.nan, None, None):
             return "duplicate"
         if retry and not self._holds(id, key):
             return "duplicate"
@@ -130,7 +130,7 @@ class Engine(Books):
         return length
 
     def enqueue(self, now: float, point: bytes, key: str | None) -> None:
-        if key not in self.keys:
+        if key not in self.keys.ids:
             self._check_reach(point)
             self.enqueued(now, None, point, key)
 
@@ -150,7 +150,7 @@ class Engine(Books):
         assert self.driver
         changes = edits.changes(self.settings, given, self.driver.strategy)
         if self.guard and edits.RESHAPING & changes.keys():
-            later = replace(self.settings, **edits.merged({"space": self.settings.space}, changes))
+            later = edits.applied(self.settings, changes)
             Guard(later, space := Space(later.space, later.fixed), None)  # which checks max_step
             settings = [self.guard.fallback, *(asked[POINT] for asked in self.pending.values())]
             if not all(map(space.holds, settings)):
@@ -170,7 +170,7 @@ class Engine(Books):
             raise Invalid("only a study with the live strategy has a plant to roll back")
         point: bytes | None = guard.fallback
         if to is not None:
-            record = self.record(to)
+            record = self.history.record(to)
             if record.state != "complete" or record.added:
                 what = "was not run on this plant" if record.added else f"is {record.state}"
                 raise Invalid(f"cannot roll back to trial {to}: it {what}")
@@ -187,18 +187,18 @@ class Engine(Books):
 
     def add(self, now: float, point: bytes, key: str | None, value: Value, *extras: Any) -> Record:
         """`extras` are the constraints and the metrics."""
-        if key is not None and self.keys.get(key):
-            return self.record(self.keys[key][0])
-        id, (constraints, metrics) = self.next_id, extras
+        if key is not None and self.keys.ids.get(key):
+            return self.history.record(self.keys.ids[key][0])
+        id, (constraints, metrics) = self.history.count, extras
         if self.linear:
             self.linear.check(point)
         self._is_repeat(Record(id, point, NOBODY, True), value, constraints, None)
         self.added(now, id, point, (0, None, None, key))
         self.tell(now, id, value, constraints, None, metrics)
-        return self.record(id)
+        return self.history.record(id)
 
     def retract(self, now: float, id: int) -> Receipt:
-        state = self.record(id).state
+        state = self.history.record(id).state
         if state in ("pending", "lost"):
             raise Invalid(f"trial {id} is {state}, so it has no result to retract")
         if state == "retracted":
@@ -213,7 +213,7 @@ class Engine(Books):
                 self.lost(now, id)
 
     def _explain_loss(self, now: float, asked: Entry) -> None:
-        from evostream.logs import log  # late, to keep `import evostream` quick
+        from evostream.basics.logs import log  # late, to keep `import evostream` quick
 
         id, (_, worker, lease, _) = asked[ID], asked[HOLDER]
         ago = now - asked[TIME], now - self.leases.renewed.get(id, float(asked[TIME]))
@@ -241,14 +241,14 @@ class Engine(Books):
 
     def _holds(self, id: int, key: str | None) -> bool:
         """Whether the trial is out, and with the caller if the caller says who it is."""
-        opened, closed, _ = self.row(id)
+        opened, closed, _ = self.history.row(id)
         return closed is None and id not in self.again and key in (None, opened[HOLDER][3])
 
     def check_count(self, count: int, usual: int) -> None:
         """A result that left out its constraints would pass for feasible."""
         if usual not in (0, count):
             raise Invalid(f"earlier results had {usual} constraints, but this one has {count}")
-        if self.tolerances and (last := max(map(int, self.tolerances))) >= count:
+        if (last := max(map(int, self.origin.equalities or [-1]))) >= count:
             raise Invalid(f"equalities names constraint {last}, but this result has only {count}")
 
     def _is_repeat(self, record: Record, value: Value, constraints: Any, applied: Any) -> bool:

@@ -7,6 +7,7 @@ since the plant's side may have gone back to that unseen. Or else it is the fall
 from __future__ import annotations
 
 import math
+from collections import deque
 from typing import TYPE_CHECKING, Any
 
 from evostream.core.settings import Settings, signs
@@ -50,6 +51,20 @@ class Guard:
     def box(self) -> Box | None:
         """Where the next trial may be. None if it has to be the fallback."""
         return None if self.due else self.reach.box([*self.anchors, self.fallback])
+
+    def dictate(
+        self, id: int, box: Box | None, queue: deque[bytes]
+    ) -> tuple[bytes | None, list[tuple[Any, ...]]]:
+        """The next setting, unless that is up to the search; and what to log about it."""
+        if box is None:
+            reason = self.due or "the applied setting is out of reach"
+            return self.fallback, [("reverted", id, self.fallback, reason)]
+        dropped: list[tuple[Any, ...]] = []
+        while queue:
+            if not (complaint := self.reach.complaint(point := queue.popleft(), box)):
+                return point, dropped
+            dropped.append(("dropped", None, point, complaint))
+        return None, dropped
 
     def confine(self, point: bytes, box: Box) -> bytes:
         """The nearest that may go out, or failing that the fallback."""

@@ -17,14 +17,16 @@ class Leases:
 
     def __init__(self) -> None:
         self.renewed: dict[int, float] = {}
+        self.usual, self.next_check = FIRST, -math.inf
+        """No lease ends before that check, not even a usual one that has yet to begin."""
         self.configure(None, -1.0)
 
     def configure(self, fixed: float | None, longest: float) -> None:
         """Set the usual length, which running leases follow too. `longest` is -1 before any run."""
-        self.fixed, self.longest = fixed, longest
+        self.fixed, self.longest, before = fixed, longest, self.usual
         self.usual = fixed or (FIRST if longest < 0 else max(SHORTEST, MARGIN * longest))
-        self.next_check = -math.inf
-        """No lease ends before this, not even a usual one that has yet to begin."""
+        if self.usual < before:
+            self.next_check = -math.inf
 
     def expect(self, end: float) -> None:
         """A lease of a length of its own has begun."""

@@ -10,11 +10,11 @@ from collections import Counter
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.core import outcomes
 from evostream.core.engine import Engine
 from evostream.core.outcomes import Objectives, fault
-from evostream.core.record import NOBODY, Record, Value, read
+from evostream.core.record import NOBODY, Record, Value
 from evostream.errors import Conflict, Invalid
 from evostream.space import Space
 
@@ -81,7 +81,7 @@ def _check_repeat(found: Result, record: Record) -> None:
 
 
 def merge(engine: Engine, now: float, results: list[Result]) -> dict[str, Any]:
-    space, records = engine.space, list(map(read, engine.history()))
+    space, records = engine.space, list(engine.history.records())
     if space.structures:  # many points stand for the same structure, and a table has the plainest
         records = [
             r._replace(point=space.point(space.listed(space.params(r.point)), r.point))
@@ -155,7 +155,7 @@ def merge(engine: Engine, now: float, results: list[Result]) -> dict[str, Any]:
             engine.check_count(len(found.constraints or ()), count)
 
     for where, found in steps:
-        id = where if isinstance(where, int) else engine.next_id
+        id = where if isinstance(where, int) else engine.history.count
         if isinstance(where, bytes):
             engine.added(now, id, where, NOBODY)
         if found.value is None:

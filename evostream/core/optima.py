@@ -7,7 +7,7 @@ import heapq
 import numpy as np
 
 from evostream.core.books import Books
-from evostream.core.record import Record, read
+from evostream.core.record import Record
 from evostream.operators.dominance import distances
 from evostream.operators.scores import LARGEST
 
@@ -17,7 +17,7 @@ SUPPORT = 4  # worse results that must lie around one, or it is just a stray sam
 
 def find(books: Books, radius: float) -> list[Record]:
     """Those that no better result is near, best first."""
-    space, records = books.space, map(read, books.history())
+    space, records = books.space, books.history.records()
     rated = (
         (books.rating(r)[0], r.id, r)
         for r in records

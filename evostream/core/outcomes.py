@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from operator import mul
 from typing import Any
 
-from evostream import checks
+import numpy as np
+
+from evostream.basics import checks
 from evostream.core import codec
 from evostream.core.record import Value
 from evostream.core.settings import Direction, signs
@@ -29,6 +32,8 @@ class Objectives:
         """One float, or a list of them in the stored order."""
         if self.count == 1 and isinstance(value, float):
             return float(value)
+        if self._is_plain(value):
+            return list(value)
         if self.names and isinstance(value, Mapping):
             checks.table(value, self.names, "objective")
             if missing := [name for name in self.names if name not in value]:
@@ -47,7 +52,18 @@ class Objectives:
         listed = rows(values, count, "values")
         if self.count == 1 and set(map(type, listed)) == {float}:
             return listed
+        if getattr(values, "dtype", None) == np.float64 and listed and self._is_plain(listed[0]):
+            return listed
         return list(map(self.check, listed))
+
+    def _is_plain(self, value: Any) -> bool:
+        """Whether it is several floats that need no conversion."""
+        return (
+            type(value) in (list, tuple)
+            and len(value) == self.count > 1
+            and not self.names
+            and set(map(type, value)) == {float}
+        )
 
     def show(self, value: Value | None) -> Any:
         if not isinstance(value, list):
@@ -142,5 +158,5 @@ def rate(
     elif value is None:
         return FAILED, [LARGEST] * len(signs) if len(signs) > 1 else LARGEST
     else:
-        score, cost = 0.0, [x * sign for x, sign in zip(value, signs)]
+        score, cost = 0.0, list(map(mul, value, signs))
     return (constraints and violation_score(constraints)) or score, cost

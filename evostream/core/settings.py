@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Changed, Invalid
 from evostream.space import Space
 from evostream.strategies.base import Problem, Strategy

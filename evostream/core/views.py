@@ -1,4 +1,7 @@
-"""What users see of the engine: trials, batches and events. Each is a copy of their own."""
+"""What users see of the engine: trials, batches and events. Each is a copy of their own.
+
+A *map* is one of them as plain data, for the wire and for JSON.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ from copy import deepcopy
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.core.outcomes import Objectives
 from evostream.core.record import DETAILS, Entry, Record, TrialState
 from evostream.errors import Invalid
@@ -72,6 +75,25 @@ def order(trial: Trial) -> dict[str, Any]:
     """What a program needs to run a trial, as plain data."""
     safe = {"fallback": trial.fallback} if trial.fallback else {}
     return dict(checks.plain({"id": trial.id, "params": trial.params} | safe))
+
+
+def trial_map(trial: Trial) -> dict[str, Any]:
+    return {name: checks.plain(getattr(trial, name), -1) for name in Trial.__match_args__}
+
+
+def best_map(trial: Trial | None) -> dict[str, Any] | None:
+    """The params are those that gave the value, so `applied` takes their place."""
+    if trial is None:
+        return None
+    return {
+        "id": trial.id,
+        "params": checks.plain(trial.applied or trial.params),
+        "value": trial.value,
+    }
+
+
+def event_map(event: Event) -> dict[str, Any]:
+    return {"type": event.type} | dict(checks.plain(vars(event)))
 
 
 def trial_id(trial: Any) -> int:

@@ -9,8 +9,9 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from evostream import checks, data
+from evostream.basics import checks
 from evostream.errors import Invalid
+from evostream.models.rows import examples
 
 KINDS = {"formula": "formulas", "network": "networks", "fuzzy": "rules"}
 MAX_INPUTS = 100
@@ -34,7 +35,7 @@ def fit(
     method = import_module(f"evostream.fitting.{KINDS[kind]}").fit
     own = [p.name for p in signature(method).parameters.values() if p.kind == p.KEYWORD_ONLY]
     checks.table(settings, own, f"setting for a {kind}")
-    x, y = data.examples(x, y)
+    x, y = examples(x, y)
     inputs = checks.whole(x.shape[1], "the number of inputs", 1, MAX_INPUTS)
     if y.shape[1] > 1 and kind != "network":
         raise Invalid(f"only a network can have several outputs, and y has {y.shape[1]} columns")

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 from evostream.fuzzy import System
 from evostream.fuzzy.regression import WIDTHS, Data, Premises

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evostream.arithmetic import FLOATS, Arithmetic, Number
 from evostream.fuzzy.outline import Aggregate, Outline
 from evostream.fuzzy.parts import Clause
 from evostream.fuzzy.regions import Region, regions
+from evostream.models.arithmetic import FLOATS, Arithmetic, Number
 
 if TYPE_CHECKING:
     from evostream.fuzzy.system import System

@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, pairwise
 from typing import TYPE_CHECKING
 
-from evostream.arithmetic import FLOATS, Arithmetic, Number, Unary
 from evostream.fuzzy import shapes
 from evostream.fuzzy.norms import ANDS, ORS
 from evostream.fuzzy.parts import LARGEST, Clause
+from evostream.models.arithmetic import FLOATS, Arithmetic, Number, Unary
 
 if TYPE_CHECKING:
     from evostream.fuzzy.system import System

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evostream.arithmetic import ARRAYS, FLOATS
 from evostream.fuzzy.conclusions import Conclude, Output
 from evostream.fuzzy.firing import Cells, Fire, dense
 from evostream.fuzzy.outline import Array
 from evostream.fuzzy.parts import LARGEST
+from evostream.models.arithmetic import ARRAYS, FLOATS
 
 if TYPE_CHECKING:
     from evostream.fuzzy.system import System

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 from evostream.fuzzy.parts import Clause, Rule, Variable
 

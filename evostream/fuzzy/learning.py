@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from operator import mul
 from typing import Any
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 from evostream.fuzzy.outline import Outline
 from evostream.fuzzy.parts import LARGEST, Clause, Term, Variable

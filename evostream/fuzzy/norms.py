@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable
 from functools import partial
 
-from evostream.arithmetic import Arithmetic, Binary, Number
+from evostream.models.arithmetic import Arithmetic, Binary, Number
 
 _TINY = 1e-300
 Formula = Callable[[Arithmetic, Number, Number], Number]

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evostream.arithmetic import ARRAYS
 from evostream.fuzzy import shapes
 from evostream.fuzzy.norms import ANDS, ORS
 from evostream.fuzzy.parts import Clause
+from evostream.models.arithmetic import ARRAYS
 
 if TYPE_CHECKING:
     from evostream.fuzzy.system import System

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from evostream import checks
-from evostream.arithmetic import ARRAYS, Arithmetic, Number, Unary
+from evostream.basics import checks
 from evostream.errors import Invalid
 from evostream.fuzzy import shapes
 from evostream.fuzzy.shapes import SHAPES, SUGENO
+from evostream.models.arithmetic import ARRAYS, Arithmetic, Number, Unary
 
 MAX_TERMS = 10_000
 MAX_PARAMS = 2000

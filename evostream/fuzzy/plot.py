@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evostream import extras
+from evostream.basics import extras
 from evostream.fuzzy import shapes
 from evostream.fuzzy.parts import Variable
 

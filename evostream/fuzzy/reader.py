@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from evostream import checks, files
+from evostream.basics import checks, files
 from evostream.errors import Invalid
 from evostream.fuzzy.norms import ANDS, ORS
 from evostream.fuzzy.outline import DEFUZZIFIERS

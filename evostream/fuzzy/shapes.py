@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from evostream.arithmetic import Arithmetic, Number
 from evostream.errors import Invalid
+from evostream.models.arithmetic import Arithmetic, Number
 
 
 def _rise(m: Arithmetic, x: Number, a: float, b: float) -> Number:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 from evostream.fuzzy import language, writer
 from evostream.fuzzy.inference import Inference
@@ -16,6 +16,7 @@ from evostream.fuzzy.norms import ANDS, ORS, SYNONYMS
 from evostream.fuzzy.outline import DEFUZZIFIERS, Array
 from evostream.fuzzy.parts import Rule, Variable, checked_name
 from evostream.fuzzy.shapes import SUGENO
+from evostream.models.rows import rows_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -136,11 +137,8 @@ class System:
 
     def evaluate(self, rows: Any) -> Array:
         """An array (n, inputs) to an array (n, outputs). With one input, (n,) will do."""
-        array = checks.numbers(rows, "rows", "biuf")
-        if array.ndim == 1 and (len(self.inputs) == 1 or not len(array)):
-            array = array.reshape(-1, len(self.inputs))
-        if array.ndim != 2 or array.shape[1] != len(self.inputs):
-            raise Invalid(f"{self._takes()} in each row, but rows has the shape {array.shape}")
+        with checks.about(self._takes()):
+            array = rows_of(rows, len(self.inputs))
         return self._inference.many(array)
 
     def _takes(self) -> str:

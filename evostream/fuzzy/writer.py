@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from evostream import files
+from evostream.basics import files
 from evostream.fuzzy.parts import Clause, Variable
 
 if TYPE_CHECKING:

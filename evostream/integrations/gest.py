@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from evostream import checks, extras
+from evostream.basics import checks, extras
 from evostream.errors import Finished, Invalid, UnknownTrial, Wait
 from evostream.space import Categorical, Float, Parameter
 from evostream.study import Study

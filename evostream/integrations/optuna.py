@@ -6,7 +6,7 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from evostream import extras
+from evostream.basics import extras
 from evostream.errors import Finished, Invalid, Wait
 from evostream.space import Categorical, Float, Int, Parameter
 from evostream.study import Study

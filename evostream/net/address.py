@@ -8,7 +8,7 @@ import socket
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 
 DEFAULT = "tcp://127.0.0.1:7878"

@@ -13,8 +13,8 @@ from contextlib import suppress
 from threading import get_ident
 from typing import Any, Protocol, TypeVar
 
+from evostream.basics.logs import log
 from evostream.errors import Disconnected, ProtocolError, StorageError
-from evostream.logs import log
 from evostream.net import protocol
 from evostream.net.address import Address
 

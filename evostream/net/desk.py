@@ -7,10 +7,10 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from evostream import checks
-from evostream.core.views import first_seq
+from evostream.basics import checks
+from evostream.basics.logs import log
+from evostream.core.views import event_map, first_seq
 from evostream.errors import Error, Invalid, ProtocolError, Unauthorized, Wait
-from evostream.logs import log
 from evostream.net import protocol, verbs
 from evostream.net.service import Service
 
@@ -162,8 +162,6 @@ class Desk:
         """Put a subscriber's next events in its outbox. Returns whether there were any."""
         assert peer.next_event
         page = self._service.events(peer.next_event) or []
-        peer.outbox += [
-            protocol.pack(protocol.NOTIFICATION, "event", [verbs.event_map(e)]) for e in page
-        ]
+        peer.outbox += [protocol.pack(protocol.NOTIFICATION, "event", [event_map(e)]) for e in page]
         peer.next_event += len(page)
         return bool(page)

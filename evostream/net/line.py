@@ -11,7 +11,7 @@ from typing import Any
 
 import msgpack
 
-from evostream import extras
+from evostream.basics import extras
 from evostream.net import protocol
 from evostream.net.address import Address
 from evostream.net.framing import Deframer, frame

@@ -13,7 +13,7 @@ from typing import Protocol
 import anyio
 from anyio.abc import ByteStream, SocketAttribute
 
-from evostream import extras
+from evostream.basics import extras
 from evostream.errors import Error, Invalid
 from evostream.net import tls
 from evostream.net.address import Address

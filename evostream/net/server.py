@@ -14,9 +14,9 @@ from anyio.abc import ByteStream, SocketAttribute, TaskGroup
 from anyio.lowlevel import checkpoint
 from anyio.streams.tls import TLSStream
 
+from evostream.basics.logs import log
 from evostream.core.views import first_seq
 from evostream.errors import Error, ProtocolError
-from evostream.logs import log
 from evostream.net import address as addresses
 from evostream.net import listen, protocol, service, tls
 from evostream.net.desk import Desk, Peer

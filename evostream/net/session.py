@@ -12,7 +12,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.core.engine import Receipt
 from evostream.core.outcomes import wording
 from evostream.core.views import Batch, Trial, batch_ids, make_event, trial_id

@@ -3,27 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.core import edits
-from evostream.core.books import SEAT
 from evostream.core.engine import Engine
+from evostream.core.keys import SEAT
 from evostream.core.record import HOLDER, ID, POINT, fallback
-from evostream.core.views import Trial, first_seq, trial_id
+from evostream.core.views import best_map, event_map, first_seq, trial_id, trial_map
 from evostream.errors import Disconnected, Finished, Invalid, ProtocolError, Wait
 from evostream.net.protocol import VERSION
 from evostream.study import Study, holder
 
 if TYPE_CHECKING:
     from evostream.controller import Controller
-    from evostream.events import Event
 
 Table = dict[str, Callable[..., Any]]
 
 VERBS: Table = {}
-_TRIAL_FIELDS = [f.name for f in fields(Trial)]
 
 
 def call(table: Table, subject: Any, method: str, params: list[Any]) -> Any:
@@ -70,25 +67,6 @@ def patience(params: list[Any]) -> float | None:
     """For how many seconds a request that must wait may be held; None for as long as it takes."""
     timeout = params[-1].get("timeout") if params and isinstance(params[-1], dict) else None
     return None if timeout in (None, float("inf")) else checks.finite(timeout, "timeout", 0)
-
-
-def trial_map(trial: Trial) -> dict[str, Any]:
-    return {name: checks.plain(getattr(trial, name), -1) for name in _TRIAL_FIELDS}
-
-
-def best_map(trial: Trial | None) -> dict[str, Any] | None:
-    """The params are those that gave the value, so `applied` takes their place."""
-    if trial is None:
-        return None
-    return {
-        "id": trial.id,
-        "params": checks.plain(trial.applied or trial.params),
-        "value": trial.value,
-    }
-
-
-def event_map(event: Event) -> dict[str, Any]:
-    return {"type": event.type} | dict(checks.plain(vars(event)))
 
 
 @_verb

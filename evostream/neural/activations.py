@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evostream.arithmetic import Array
+from evostream.models.arithmetic import Array
 
 
 class Activation(NamedTuple):

@@ -9,13 +9,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from evostream import checks
-from evostream.arithmetic import Array
+from evostream.basics import checks
 from evostream.errors import Invalid
+from evostream.models.arithmetic import Array
 from evostream.neural.activations import NAMES
 from evostream.neural.net import Net
 from evostream.neural.training import RULES
@@ -69,6 +70,7 @@ class Layout:
             self.parts[name] = slice(len(self.ranges), len(self.ranges) + len(ranges))
             self.ranges += ranges
 
+    @cached_property
     def _hangers(self) -> dict[str, list[Array]]:
         """For each sort of switch, which of them each link hangs on; -1 for none."""
         targets, sources = self.rows, self.sources - self.inputs
@@ -80,12 +82,12 @@ class Layout:
         }
 
     def links_of(self, part: str, switch: int) -> Array:
-        return np.flatnonzero(np.any([on == switch for on in self._hangers()[part]], axis=0))
+        return np.flatnonzero(np.any([on == switch for on in self._hangers[part]], axis=0))
 
     def live(self, columns: Array) -> Array:
         """Which links are switched on."""
         live = np.ones(len(self.rows), bool)
-        for part, hangers in self._hangers().items() if len(self.parts) > 2 else ():
+        for part, hangers in self._hangers.items() if len(self.parts) > 2 else ():
             for on in hangers if part in self.parts else ():
                 live &= np.append(columns[self.parts[part]] > 0.5, True)[on]
         if "grammar" in self.parts:
@@ -119,7 +121,7 @@ class Layout:
         columns, parts = np.zeros(len(self.ranges)), self.parts
         weights = columns[parts["weights"]] = net.weights[self.rows, self.sources]
         columns[parts["biases"]] = net.biases[: len(columns[parts["biases"]])]
-        for part, hangers in self._hangers().items():
+        for part, hangers in self._hangers.items():
             for on in hangers if part in parts else ():
                 columns[parts[part].start + on[(on >= 0) & (weights != 0)]] = 1
         if "activations" in parts:

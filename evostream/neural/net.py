@@ -14,10 +14,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evostream import checks, csource, data
-from evostream.arithmetic import Array
+from evostream.basics import checks
 from evostream.errors import Invalid
-from evostream.model import Model, listed, parts, rows_of
+from evostream.models import csource
+from evostream.models.arithmetic import Array
+from evostream.models.plain import Model, listed, parts
+from evostream.models.rows import examples, rows_of
 from evostream.neural import activations
 from evostream.neural.activations import ACTIVATIONS, NAMES
 
@@ -174,7 +176,7 @@ class Net(Model):
             checks.whole(epochs, "epochs", 0),
             checks.finite(tolerance, "tolerance", 0),
         )
-        return train(self, *data.examples(x, y), epochs, habits, tolerance)
+        return train(self, *examples(x, y), epochs, habits, tolerance)
 
     @cached_property
     def _needed(self) -> Array:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evostream import extras
+from evostream.basics import extras
 from evostream.neural.activations import NAMES
 
 if TYPE_CHECKING:

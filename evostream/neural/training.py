@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from evostream import checks
-from evostream.arithmetic import Array
+from evostream.basics import checks
 from evostream.errors import Invalid
+from evostream.models.arithmetic import Array
 from evostream.neural import activations
 from evostream.neural.net import Net, Pass
 

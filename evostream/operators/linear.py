@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 from evostream.operators.projection import project, with_box
 from evostream.space import Array, Space, formulas

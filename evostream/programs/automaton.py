@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
-from evostream.model import Model, listed, parts
+from evostream.models.plain import Model, listed, parts
 
 MAX_STATES, MAX_SYMBOLS = 200, 200
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 from evostream.programs import trees
 from evostream.programs.formula import ARITIES, Formula, argument_names

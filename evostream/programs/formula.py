@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evostream import checks, csource, data
-from evostream.arithmetic import Array
+from evostream.basics import checks
 from evostream.errors import Invalid
-from evostream.model import Model, listed, parts, rows_of
+from evostream.models import csource
+from evostream.models.arithmetic import Array
+from evostream.models.plain import Model, listed, parts
+from evostream.models.rows import examples, rows_of
 from evostream.programs import printing, trees
 from evostream.programs.functions import FUNCTIONS
 from evostream.programs.trees import MAX_SIZE, Tree
@@ -130,7 +132,7 @@ class Formula(Model):
         """With its constants moved to where the squared error on these rows is least."""
         from evostream.programs.regression import descend
 
-        x, y = data.examples(x, y)
+        x, y = examples(x, y)
         if (x.shape[1], y.shape[1]) != (len(self.inputs), 1):
             raise Invalid(f"x needs {len(self.inputs)} columns, and y one")
         whole = ("", self.tree, *self.defined)

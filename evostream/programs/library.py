@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 
-from evostream.arithmetic import Array
+from evostream.models.arithmetic import Array
 from evostream.programs.functions import FUNCTIONS
 from evostream.programs.trees import Tree
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
-from evostream import extras
+from evostream.basics import extras
 from evostream.programs import trees
 from evostream.programs.trees import Tree
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 from evostream.programs import algebra
 from evostream.programs.functions import FUNCTIONS

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evostream.arithmetic import Array
+from evostream.models.arithmetic import Array
 from evostream.programs import algebra, trees
 from evostream.programs.algebra import Product, Sum
 from evostream.programs.formula import CALLS

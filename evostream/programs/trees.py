@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 
 Tree = Any

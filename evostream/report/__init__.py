@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from evostream import extras, files
+from evostream.basics import extras, files
 from evostream.report import page
 from evostream.report.charts import charts
 from evostream.report.ledger import Ledger

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from evostream import extras
+from evostream.basics import extras
 from evostream.errors import Error
 from evostream.report import page
 from evostream.report.ledger import Ledger

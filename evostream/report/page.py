@@ -7,7 +7,7 @@ from collections import Counter
 from importlib.resources import files
 from typing import Any
 
-from evostream import checks, extras
+from evostream.basics import checks, extras
 from evostream.report import words
 from evostream.report.charts import charts, evenly
 from evostream.report.ledger import Ledger, Run

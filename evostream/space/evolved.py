@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 from evostream.space.parameters import MAX_COLUMNS, Axis
 from evostream.space.structures import Structure
@@ -19,13 +19,6 @@ if TYPE_CHECKING:
     from evostream.programs.coding import Coding
 
 PARTS = ("links", "units", "inputs", "modules", "grammar", "activations", "learning")
-
-
-def _words(given: Any, known: Sequence[str], name: str) -> tuple[str, ...]:
-    """In the order of `known`, so that the user's order changes nothing."""
-    words = given if isinstance(given, list | tuple | set) else [given]
-    chosen = {checks.one_of(str(word).lower(), known, name) for word in words}
-    return tuple(word for word in known if word in chosen)
 
 
 @dataclass(frozen=True)
@@ -46,10 +39,12 @@ class Program(Structure):
         from evostream.programs import formula, trees
         from evostream.programs.functions import ALIASES, FUNCTIONS
 
-        words = _words(self.functions, [*FUNCTIONS, *ALIASES], "function")
+        words = checks.some_of(self.functions, [*FUNCTIONS, *ALIASES], "function")
         self._set(
             inputs=formula.input_names(self.inputs),
-            functions=_words([ALIASES.get(word, word) for word in words], [*FUNCTIONS], "function"),
+            functions=checks.some_of(
+                [ALIASES.get(word, word) for word in words], [*FUNCTIONS], "function"
+            ),
             constants=checks.flag(self.constants, "constants"),
             size=checks.whole(self.size, "size", 4, trees.MAX_SIZE),
             depth=checks.whole(self.depth, "depth", 2, trees.MAX_DEPTH),
@@ -159,7 +154,7 @@ class Network(Structure):
             outputs=checks.whole(self.outputs, "outputs", 1),
             hidden=tuple(checks.whole(n, "a hidden layer's size", 0) for n in layers if n),
             limit=checks.finite(self.limit, "limit", 1e-6, 1e6),
-            evolve=_words(self.evolve, PARTS, "part to evolve"),
+            evolve=checks.some_of(self.evolve, PARTS, "part to evolve"),
         )
         for name in ("activation", "output"):
             self._set(**{name: checks.one_of(str(getattr(self, name)).lower(), NAMES, name)})

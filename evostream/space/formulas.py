@@ -6,7 +6,7 @@ import ast
 
 import numpy as np
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 from evostream.space.genome import Array
 from evostream.space.space import Space

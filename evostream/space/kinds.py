@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import MISSING, fields
 from typing import Any
 
-from evostream import checks
-from evostream.checks import show
+from evostream.basics import checks
+from evostream.basics.checks import show
 from evostream.errors import Invalid
 from evostream.space.evolved import Machine, Network, Program
 from evostream.space.parameters import Bits, Categorical, Float, Int, Parameter, Permutation, Vector

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from evostream import checks
-from evostream.checks import show
+from evostream.basics import checks
+from evostream.basics.checks import show
 from evostream.errors import Invalid
 
 MAX_COLUMNS = 100_000

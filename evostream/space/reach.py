@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 from evostream.space.scale import Array, Scale
 from evostream.space.space import Space

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evostream.arithmetic import Array
+from evostream.models.arithmetic import Array
 from evostream.space.parameters import MAX_INT, Axis
 
 __all__ = ["Array", "Scale", "count_levels"]

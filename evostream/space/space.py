@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 from evostream.space.genome import Array, Genome
 from evostream.space.kinds import KINDS, from_spec

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 from evostream.space.parameters import Axis, Parameter
 
@@ -49,9 +49,8 @@ class Fuzzy(Structure):
     kind = "fuzzy"
 
     def __post_init__(self) -> None:
-        given = self.tune if isinstance(self.tune, list | tuple | set) else [self.tune]
-        chosen = {checks.one_of(str(part).lower(), PARTS, "part to tune") for part in given}
-        self._set(system=self.revive(self.system), tune=tuple(p for p in PARTS if p in chosen))
+        tune = checks.some_of(self.tune, PARTS, "part to tune")
+        self._set(system=self.revive(self.system), tune=tune)
         if not self._tuning.ranges:
             raise Invalid(f"the system has nothing to tune in {list(self.tune)}")
 

@@ -18,7 +18,7 @@ from typing import Any
 
 import msgpack
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.core import checkpoint, codec
 from evostream.core.engine import Engine
 from evostream.core.outcomes import Objectives
@@ -65,13 +65,13 @@ def verify(path: Path) -> dict[str, int]:
             for entry in file.entries(first, min(first + PAGE, engine.seq + 1)):
                 _note(rows, entry)
                 checks.one_of(entry[0], DETAILS, "event")
-        for record in map(read, engine.history()):
+        for record in engine.history.records():
             engine.space.params(record.point)
             if _essence(record) != _essence(read(tuple(rows.pop(record.id)))):
                 raise ValueError(f"its two copies of trial {record.id} differ")
         if rows or file.last_seq() != engine.seq:
             raise ValueError("its events and its checkpoint do not agree")
-    return {"events": engine.seq, "trials": engine.next_id}
+    return {"events": engine.seq, "trials": engine.history.count}
 
 
 def back_up(file: StudyFile, path: str | os.PathLike[str]) -> None:
@@ -188,13 +188,13 @@ def salvage(path: Path, into: Path, spare: Settings | None) -> dict[str, Any]:
     with closing(file):
         file.lock()
         file.begin(engine.settings.durability, (origin, start))
-        file.write(1, engine.log, checkpoint.take(engine), engine.history())
-    return {"results": engine.next_id, "of": max(copies) + 1, "doubtful": doubtful}
+        file.write(1, engine.log, checkpoint.take(engine), engine.history.rows())
+    return {"results": engine.history.count, "of": max(copies) + 1, "doubtful": doubtful}
 
 
 def _enter(engine: Engine, record: Record, now: float) -> None:
     """As a trial of its own, so that it counts against the budget as it did."""
-    id, extras = engine.next_id, (record.constraints, record.applied, record.metrics)
+    id, extras = engine.history.count, (record.constraints, record.applied, record.metrics)
     for point in filter(None, (record.point, record.applied)):
         checks.plain(engine.space.params(point))
     if record.value is not None:

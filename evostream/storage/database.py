@@ -10,9 +10,9 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.core import codec
-from evostream.errors import Invalid, StorageError, UnknownTrial
+from evostream.errors import Invalid, StorageError
 
 if TYPE_CHECKING:
     from evostream.storage.lock import WriterLock
@@ -96,7 +96,7 @@ class Database:
     def decoding(self) -> Iterator[None]:
         try:
             yield
-        except (*codec.DAMAGE, UnknownTrial) as error:
+        except codec.DAMAGE as error:
             raise self._failure(error, "read") from error
 
     def lock(self) -> None:

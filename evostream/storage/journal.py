@@ -107,7 +107,7 @@ class Journal:
             if whole or len(log) >= self._tail:
                 state = checkpoint.take(engine)
                 touched = sorted({entry[ID] for entry in log} - {None})
-                self.file.write(first, entries, state, [engine.row(id) for id in touched])
+                self.file.write(first, entries, state, [engine.history.row(id) for id in touched])
                 checkpoint.forget(engine)
                 # A large state is stored less often, so that it costs each trial the same.
                 self._tail = max(TAIL, (len(state.books) + len(state.search)) // 500)

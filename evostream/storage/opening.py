@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Any
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.core import checkpoint, settings
 from evostream.core.engine import Engine
 from evostream.core.settings import Settings
@@ -75,7 +75,7 @@ def _changes(engine: Engine, space: Space | None, given: Mapping[str, Any]) -> d
         del wanted[name]
     settings.check_same(now, specs, wanted)
     if outdated:
-        from evostream.logs import log  # late, to keep `import evostream` quick
+        from evostream.basics.logs import log  # late, to keep `import evostream` quick
 
         log.warning("keeping the later edit of %s", ", ".join(outdated))
     return settings.changes(now, wanted)
@@ -97,7 +97,7 @@ def on_file(
             if not space or readonly:
                 raise StorageError(f"{file.path} is empty, so it is not an evostream study")
             engine, changes = _new(space, given), {}
-            engine.archive = file.trials
+            engine.history.archive = file.trials
             file.begin(engine.origin.durability, (engine.origin, checkpoint.take(engine)))
         else:
             first = _first_space(origin, space)

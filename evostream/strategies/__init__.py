@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from evostream.strategies.aco import ACO
     from evostream.strategies.auto import Auto
     from evostream.strategies.cma import CMA
-    from evostream.strategies.de import DE, Random
+    from evostream.strategies.constraints.penalties import Penalty, Rejection
+    from evostream.strategies.de import DE
     from evostream.strategies.ep import EP
     from evostream.strategies.es import ES
     from evostream.strategies.ga import GA
@@ -24,8 +25,8 @@ if TYPE_CHECKING:
     from evostream.strategies.pareto.elitist import NSGA2, PAES, PESA, SPEA2
     from evostream.strategies.pareto.mopso import MOPSO
     from evostream.strategies.pareto.scalar import Lexicographic, Weighted
-    from evostream.strategies.penalties import Penalty, Rejection
     from evostream.strategies.pso import PSO
+    from evostream.strategies.random import Random
     from evostream.strategies.structured.gp import GP
     from evostream.strategies.structured.neuro import GNARL, EPNet, GProp
     from evostream.strategies.variants.adaptive import AdaptiveGA, FuzzyGA, GAVaPS, Genitor

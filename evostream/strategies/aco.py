@@ -28,8 +28,8 @@ from evostream.strategies.base import (
     Strategy,
     setting,
 )
-from evostream.strategies.pool import Pool
-from evostream.strategies.trails import Assignment, Choices, Tour, Trail
+from evostream.strategies.parts.pool import Pool
+from evostream.strategies.parts.trails import Assignment, Choices, Tour, Trail
 
 if TYPE_CHECKING:
     from numpy.random import Generator

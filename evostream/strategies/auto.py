@@ -20,7 +20,7 @@ class Auto(Strategy):
 
     name = "auto"
     kinds = EVERY_KIND
-    several_objectives = True
+    several_objectives = led = True
 
     def method(self, problem: Problem) -> str:
         genome = problem.genome

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 from evostream.operators.reals import reflect
 from evostream.operators.scores import LARGEST
@@ -177,6 +177,8 @@ class Strategy:
     several_objectives: ClassVar[bool] = False
     steered: ClassVar[bool] = True
     """Whether a model of the constraints may move its proposals to where they are met."""
+    led: ClassVar[bool] = False
+    """Whether that model's own optimum goes out too, between its proposals."""
 
     def __post_init__(self) -> None:
         with checks.about(self.name):

@@ -1,4 +1,4 @@
-"""Differential evolution (Storn and Price, 1997), and random search as a baseline.
+"""Differential evolution (Storn and Price, 1997).
 
 A trial challenges whichever member holds its target's place when its result arrives.
 """
@@ -12,17 +12,12 @@ import numpy as np
 
 from evostream.operators import discrete, selection
 from evostream.strategies.base import (
-    EVERY_KIND,
     NUMERIC,
-    Problem,
     Proposal,
-    Results,
-    Search,
-    Strategy,
     setting,
 )
-from evostream.strategies.pool import Pool
-from evostream.strategies.population import Population, Recipe
+from evostream.strategies.parts.pool import Pool
+from evostream.strategies.parts.population import Population, Recipe
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -60,26 +55,3 @@ class DE(Recipe):
     base: str = setting("best", among=("best", "random"))
 
     name, kinds, search = "de", NUMERIC, Differences
-
-
-class Sampling(Search):
-    elitist = False
-
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-
-    def propose(self, rng: Generator, wanted: int, out: int) -> Proposal:
-        return rng.random((max(wanted, 16), self.problem.genome.size)), None
-
-    def learn(self, rng: Generator, results: Results) -> None:
-        pass
-
-
-@dataclass(frozen=True)
-class Random(Strategy):
-    """Uniform over each parameter's own scale."""
-
-    name, kinds, several_objectives, steered = "random", EVERY_KIND, True, False
-
-    def start(self, problem: Problem, rng: Generator) -> Search:
-        return Sampling(problem)

@@ -19,7 +19,7 @@ from evostream.operators import discrete, reals, selection, steps
 from evostream.operators.variation import reshape
 from evostream.space import Array
 from evostream.strategies.base import NUMERIC, Problem, Proposal, Results, Search, Strategy, setting
-from evostream.strategies.pool import Pool
+from evostream.strategies.parts.pool import Pool
 
 if TYPE_CHECKING:
     from numpy.random import Generator

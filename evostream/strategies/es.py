@@ -15,7 +15,7 @@ from evostream.errors import Invalid
 from evostream.operators import discrete, reals, selection, steps
 from evostream.space import Array
 from evostream.strategies.base import Problem, Proposal, Results, Search, Strategy, setting
-from evostream.strategies.pool import Pool
+from evostream.strategies.parts.pool import Pool
 
 if TYPE_CHECKING:
     from numpy.random import Generator

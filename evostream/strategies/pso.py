@@ -16,7 +16,7 @@ from evostream.operators import discrete, reals
 from evostream.operators.scores import FAILED
 from evostream.space import Array
 from evostream.strategies.base import Problem, Proposal, Results, Search, Strategy, setting
-from evostream.strategies.pool import centre
+from evostream.strategies.parts.pool import centre
 
 if TYPE_CHECKING:
     from numpy.random import Generator

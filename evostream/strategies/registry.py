@@ -8,7 +8,7 @@ from dataclasses import fields
 from importlib import import_module
 from typing import Any, TypeVar
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 from evostream.strategies.base import Problem, Strategy
 
@@ -23,7 +23,7 @@ BUILT_IN = {
     "aco": "aco.ACO",
     "cma": "cma.CMA",
     "de": "de.DE",
-    "random": "de.Random",
+    "random": "random.Random",
     "live": "live.Live",
     "nsga2": "pareto.elitist.NSGA2",
     "spea2": "pareto.elitist.SPEA2",
@@ -35,8 +35,8 @@ BUILT_IN = {
     "mopso": "pareto.mopso.MOPSO",
     "weighted": "pareto.scalar.Weighted",
     "lexicographic": "pareto.scalar.Lexicographic",
-    "penalty": "penalties.Penalty",
-    "rejection": "penalties.Rejection",
+    "penalty": "constraints.penalties.Penalty",
+    "rejection": "constraints.penalties.Rejection",
     "crowding": "niches.spread.Crowding",
     "sharing": "niches.spread.Sharing",
     "clonal": "niches.spread.Clonal",

@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from evostream import checks
+from evostream.basics import checks
+from evostream.basics.files import from_json
 from evostream.errors import Invalid
 from evostream.space import Categorical, Parameter
 from evostream.space.structures import Structure
-from evostream.workers.readout import from_json
 
 # A spreadsheet runs a cell that begins like this. With an apostrophe in front, it is text.
 _ACTIVE = re.compile(r"\s*[=+\-@＝＋－＠]|['\s]")

@@ -12,12 +12,12 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from evostream import checks, files
+from evostream.basics import checks, files
+from evostream.basics.files import from_json
 from evostream.errors import Conflict, Invalid
 from evostream.space import Space, Vector
 from evostream.tables import columns
 from evostream.tables.cells import Cells, restored
-from evostream.workers.readout import from_json
 
 MAX_SIZE = 256 * 2**20
 MAX_TITLE = 50  # rows above the header

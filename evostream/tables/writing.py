@@ -8,9 +8,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from evostream import extras, files
+from evostream.basics import extras, files
+from evostream.core.views import trial_map
 from evostream.errors import Invalid
-from evostream.net.verbs import trial_map
 from evostream.space import Space
 from evostream.tables import columns
 from evostream.tables.cells import defused, spelling

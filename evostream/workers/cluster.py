@@ -9,7 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import Any
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 
 EVERY = 0.5  # seconds between looks at the cluster

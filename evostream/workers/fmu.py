@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from evostream import checks, extras
+from evostream.basics import checks, extras
 from evostream.core.views import Trial
 from evostream.errors import Invalid
 from evostream.space import Space

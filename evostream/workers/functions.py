@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from inspect import iscoroutinefunction
 from typing import Any
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.core.settings import KEYWORDS
 from evostream.errors import Invalid
 from evostream.space import Parameter, Params

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from evostream import files
+from evostream.basics import files
+from evostream.basics.logs import log
 from evostream.core.views import Trial
 from evostream.errors import Invalid, StorageError
-from evostream.logs import log
 from evostream.workers.reporter import Reporter, TrialFailed
 
 MAX_SIZE = 16 * 2**20

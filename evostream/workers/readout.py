@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 import mmap
 import re
 from pathlib import Path
 from typing import Any
 
-from evostream import checks
+from evostream.basics import checks
+from evostream.basics.files import from_json
 from evostream.errors import Invalid
 
 MAX_LINE = 2**20
@@ -39,13 +39,6 @@ def parse(line: str, objectives: int) -> Any:
             r"\s*[;,]\s+|\s*;\s*|\s+" if re.search(r"[;\s]", line.strip()) else ",", line.strip()
         )
     ]
-
-
-def from_json(text: str | bytes) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise Invalid(f"it is not valid JSON: {error}") from None
 
 
 def last_lines(file: Path, count: int) -> list[str]:

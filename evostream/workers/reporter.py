@@ -6,11 +6,11 @@ import inspect
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, Protocol
 
-from evostream import checks
+from evostream.basics import checks
+from evostream.basics.logs import log
 from evostream.core.outcomes import Objectives, constraints, fault, wording
 from evostream.core.views import Trial
 from evostream.errors import Conflict, Error, Invalid
-from evostream.logs import log
 
 MAX_WORKERS = 100_000
 HOPELESS = 8  # failures before a first success; half a box that crashes does that once in 256

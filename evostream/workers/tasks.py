@@ -10,7 +10,7 @@ from typing import Any
 
 import anyio
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.core.views import Trial
 from evostream.errors import Error, Finished, Invalid, Wait
 from evostream.study import Study

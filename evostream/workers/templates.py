@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.core.views import Trial
 from evostream.errors import Invalid
 

@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evostream as evo
-from evostream.core.front import Front
+from evostream.core.front import new_front, stairs
 from tests.rig import XY, cli, cli_json, served, write_spec
 from tools.problems import dtlz2
 
@@ -28,18 +29,27 @@ def study_with(costs, **keywords):
     return study
 
 
-@settings(max_examples=25)
-@given(st.integers(0, 2**32), st.integers(2, 5), st.sampled_from([1, 2, 9]), st.floats(0, 1))
+@settings(max_examples=40)
+@given(
+    st.integers(0, 2**32),
+    st.sampled_from([2, 2, 3, 5]),
+    st.sampled_from([1, 2, 9]),
+    st.floats(0, 1),
+)
 def test_the_front_is_what_brute_force_finds(seed, objectives, digits, progress):
-    rng, front = np.random.default_rng(seed), Front(objectives)
+    rng, front = np.random.default_rng(seed), new_front(objectives)
     costs = (
         rng.dirichlet(np.ones(objectives), 700) - progress * np.linspace(0, 1, 700)[:, None] ** 9
     )
     costs = costs.round(digits)  # which makes ties
-    for id, row in enumerate(costs.tolist()):
-        front.offer(id, row)
-    assert sorted(front.ids) == undominated(costs)
-    assert sorted(front.costs.tolist()) == sorted(costs[list(front.ids)].tolist())
+    with mock.patch.object(stairs, "LONGEST", 8):
+        for id in rng.permutation(350).tolist() + list(range(350, 700)):
+            front.offer(id, costs[id].tolist())
+            if id == 400:  # as on opening a file
+                members, front = front.members, new_front(objectives)
+                front.restore(members)
+    assert sorted(front.members) == undominated(costs)
+    assert sorted(front.costs.tolist()) == sorted(costs[list(front.members)].tolist())
 
 
 @pytest.mark.parametrize(("objectives", "within"), [(2, 1e-12), (3, 0.01), (5, 0.03)])

@@ -7,7 +7,7 @@ import evostream as evo
 from evostream.operators.algebra import invert_lower
 from evostream.operators.scores import FAILED
 from evostream.space import Space
-from evostream.strategies.modeller import Modeller
+from evostream.strategies.guided.modeller import Modeller
 from evostream.surrogate import kernel, warp
 from evostream.surrogate.model import Neighbourhood
 

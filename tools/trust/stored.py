@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import evostream as evo
-from evostream import checks
+from evostream.basics import checks
 from evostream.core.codec import FORMAT
 from evostream.fuzzy import System, Variable
 

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
-from evostream.arithmetic import Arithmetic, Binary
-from evostream.csource import Script, Symbol, check_name, function, remark, spell
 from evostream.fuzzy.export import snippets
 from evostream.fuzzy.firing import dense
 from evostream.fuzzy.norms import ANDS, ORS
 from evostream.fuzzy.outline import Outline
 from evostream.fuzzy.parts import LARGEST, Variable
+from evostream.models.arithmetic import Arithmetic, Binary
+from evostream.models.csource import Script, Symbol, check_name, function, remark, spell
 
 if TYPE_CHECKING:
     from evostream.fuzzy.system import System

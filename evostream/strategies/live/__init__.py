@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 from evostream.strategies.base import NUMERIC, Problem, Search, Strategy, setting
 

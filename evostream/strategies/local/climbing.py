@@ -10,10 +10,10 @@ import numpy as np
 from evostream.operators.scores import FAILED
 from evostream.operators.variation import nudge
 from evostream.strategies.base import Problem, Proposal, Results, Search, setting
-from evostream.strategies.pool import Pool
-from evostream.strategies.population import Population
+from evostream.strategies.parts.pool import Pool
+from evostream.strategies.parts.population import Population
+from evostream.strategies.parts.wrapping import Relay, Wrapper, inner
 from evostream.strategies.variants.coded import Coded
-from evostream.strategies.wrapping import Relay, Wrapper, inner
 
 if TYPE_CHECKING:
     from numpy.random import Generator

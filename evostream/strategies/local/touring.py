@@ -17,8 +17,8 @@ from evostream.operators.scores import LARGEST
 from evostream.operators.tours import Roads
 from evostream.space.genome import to_keys, to_order
 from evostream.strategies.base import Problem, Proposal, setting
-from evostream.strategies.pool import Pool
-from evostream.strategies.population import Population, Recipe
+from evostream.strategies.parts.pool import Pool
+from evostream.strategies.parts.population import Population, Recipe
 
 if TYPE_CHECKING:
     from numpy.random import Generator

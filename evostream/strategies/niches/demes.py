@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 from evostream.operators import dominance, selection
 from evostream.strategies import registry
@@ -23,9 +23,9 @@ from evostream.strategies.base import (
     Strategy,
     setting,
 )
-from evostream.strategies.pool import Pool
-from evostream.strategies.population import Population, Recipe
-from evostream.strategies.wrapping import padded, spec_of
+from evostream.strategies.parts.pool import Pool
+from evostream.strategies.parts.population import Population, Recipe
+from evostream.strategies.parts.wrapping import padded, spec_of
 
 if TYPE_CHECKING:
     from numpy.random import Generator

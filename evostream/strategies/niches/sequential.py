@@ -14,7 +14,7 @@ import numpy as np
 from evostream.operators.dominance import distances
 from evostream.operators.scores import FAILED, LARGEST
 from evostream.strategies.base import Problem, Proposal, Results, Search, Stop, setting
-from evostream.strategies.wrapping import Relay, Wrapper, inner, padded
+from evostream.strategies.parts.wrapping import Relay, Wrapper, inner, padded
 
 if TYPE_CHECKING:
     from numpy.random import Generator

@@ -13,8 +13,8 @@ from evostream.operators.scores import FAILED
 from evostream.operators.variation import nudge
 from evostream.space import Array
 from evostream.strategies.base import Proposal, setting
-from evostream.strategies.pool import Pool
-from evostream.strategies.population import Population, Recipe
+from evostream.strategies.parts.pool import Pool
+from evostream.strategies.parts.population import Population, Recipe
 
 if TYPE_CHECKING:
     from numpy.random import Generator

@@ -11,8 +11,8 @@ from evostream.operators import dominance, selection
 from evostream.operators.scores import LARGEST
 from evostream.operators.variation import Operators
 from evostream.strategies.base import Proposal
-from evostream.strategies.pool import Pool
-from evostream.strategies.population import Population, Recipe
+from evostream.strategies.parts.pool import Pool
+from evostream.strategies.parts.population import Population, Recipe
 
 if TYPE_CHECKING:
     from numpy.random import Generator

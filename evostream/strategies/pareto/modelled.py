@@ -19,9 +19,9 @@ from evostream.space import Array
 from evostream.space.genome import to_choice
 from evostream.strategies.base import Proposal, Results
 from evostream.strategies.pareto.elitist import Ranked
-from evostream.strategies.pool import Pool
-from evostream.strategies.population import Recipe
-from evostream.strategies.samples import Samples
+from evostream.strategies.parts.pool import Pool
+from evostream.strategies.parts.population import Recipe
+from evostream.strategies.parts.samples import Samples
 from evostream.surrogate.radial import Radial
 
 if TYPE_CHECKING:

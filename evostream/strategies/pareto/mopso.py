@@ -15,8 +15,8 @@ from evostream.operators import discrete, dominance, reals
 from evostream.operators.scores import FAILED, LARGEST
 from evostream.strategies.base import NUMERIC, Proposal
 from evostream.strategies.pareto.elitist import Archived
-from evostream.strategies.pool import Pool
-from evostream.strategies.population import Recipe
+from evostream.strategies.parts.pool import Pool
+from evostream.strategies.parts.population import Recipe
 
 if TYPE_CHECKING:
     from numpy.random import Generator

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid
 from evostream.operators.scores import LARGEST
 from evostream.space import Array
 from evostream.strategies.base import Problem, Results, Search
-from evostream.strategies.wrapping import Relay, Wrapper, inner
+from evostream.strategies.parts.wrapping import Relay, Wrapper, inner
 
 if TYPE_CHECKING:
     from numpy.random import Generator

@@ -11,8 +11,8 @@ from evostream.errors import Invalid
 from evostream.operators.scores import FAILED
 from evostream.space import Array
 from evostream.strategies.base import Problem
-from evostream.strategies.pool import Pool
-from evostream.strategies.population import Population, Recipe
+from evostream.strategies.parts.pool import Pool
+from evostream.strategies.parts.population import Population, Recipe
 
 
 class Thrifty(Population):

@@ -18,7 +18,7 @@ from evostream.operators.scores import FAILED
 from evostream.programs import trees
 from evostream.space import Array, split_rows
 from evostream.strategies.base import Proposal, setting
-from evostream.strategies.pool import Pool
+from evostream.strategies.parts.pool import Pool
 from evostream.strategies.structured.base import Specialist, Thrifty
 
 if TYPE_CHECKING:

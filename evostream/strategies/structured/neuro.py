@@ -15,7 +15,7 @@ from evostream.neural.layout import Layout
 from evostream.operators import nets, selection
 from evostream.space import Array
 from evostream.strategies.base import Proposal, setting
-from evostream.strategies.pool import Pool
+from evostream.strategies.parts.pool import Pool
 from evostream.strategies.structured.base import Specialist, Thrifty
 
 if TYPE_CHECKING:

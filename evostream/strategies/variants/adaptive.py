@@ -12,8 +12,8 @@ from evostream.operators import selection
 from evostream.operators.selection import SELECTIONS
 from evostream.strategies.base import Proposal, setting
 from evostream.strategies.ga import GA
-from evostream.strategies.pool import Pool
-from evostream.strategies.population import Population, Recipe
+from evostream.strategies.parts.pool import Pool
+from evostream.strategies.parts.population import Population, Recipe
 
 if TYPE_CHECKING:
     from numpy.random import Generator

@@ -12,8 +12,8 @@ import numpy as np
 from evostream.operators import selection, strings
 from evostream.operators.scores import FAILED
 from evostream.strategies.base import NUMERIC, Problem, Proposal, setting
-from evostream.strategies.pool import Pool
-from evostream.strategies.population import Population, Recipe
+from evostream.strategies.parts.pool import Pool
+from evostream.strategies.parts.population import Population, Recipe
 
 if TYPE_CHECKING:
     from numpy.random import Generator

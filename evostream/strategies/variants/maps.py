@@ -16,8 +16,8 @@ import numpy as np
 from evostream.operators import discrete, reals
 from evostream.space import Array
 from evostream.strategies.base import NUMERIC, Proposal, setting
-from evostream.strategies.pool import Pool
-from evostream.strategies.population import Population, Recipe
+from evostream.strategies.parts.pool import Pool
+from evostream.strategies.parts.population import Population, Recipe
 
 if TYPE_CHECKING:
     from numpy.random import Generator

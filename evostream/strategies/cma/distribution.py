@@ -15,8 +15,8 @@ from evostream.operators.reals import reflect
 from evostream.space import Array
 from evostream.space.genome import from_choice
 from evostream.strategies.base import Problem, State
-from evostream.strategies.gaussian import Gaussian, rates
-from evostream.strategies.trails import Choices
+from evostream.strategies.cma.gaussian import Gaussian, rates
+from evostream.strategies.parts.trails import Choices
 
 if TYPE_CHECKING:
     from numpy.random import Generator

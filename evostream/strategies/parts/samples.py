@@ -7,7 +7,7 @@ import numpy as np
 from evostream.operators.scores import FAILED
 from evostream.space import Array
 from evostream.strategies.base import Problem, Results
-from evostream.strategies.pool import Pool
+from evostream.strategies.parts.pool import Pool
 
 MAX_MODELLED = 50  # constraints
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from evostream import checks
-from evostream.arithmetic import Arithmetic
+from evostream.basics import checks
 from evostream.errors import Invalid
+from evostream.models.arithmetic import Arithmetic
 
 _KEYWORDS = (
     "auto|break|case|char|const|continue|default|do|double|else|enum|extern|float|for|goto|if|inline"

@@ -18,8 +18,8 @@ from evostream.operators.fold import fold, unfold
 from evostream.operators.scores import FAILED
 from evostream.space import Array
 from evostream.strategies.base import Problem, Proposal, Results, Search, Stop, Strategy, setting
-from evostream.strategies.distribution import WIDEST, Distribution
-from evostream.strategies.pool import Pool
+from evostream.strategies.cma.distribution import WIDEST, Distribution
+from evostream.strategies.parts.pool import Pool
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -37,7 +37,7 @@ class CMA(Strategy):
     restarts: int | None = setting(None, 0, 10**9, whole=True)
     diagonal: bool | None = setting(None)
 
-    name = "cma"
+    name, led = "cma", True
 
     def check(self, problem: Problem) -> None:
         super().check(problem)

@@ -10,7 +10,7 @@ import numpy as np
 from evostream.operators.scores import FAILED, LARGEST
 from evostream.space import Array
 from evostream.strategies.base import Problem, Results, Search, setting
-from evostream.strategies.wrapping import Relay, Wrapper
+from evostream.strategies.parts.wrapping import Relay, Wrapper
 
 if TYPE_CHECKING:
     from numpy.random import Generator

@@ -1,4 +1,4 @@
-"""Checking the rows that a model is fitted to."""
+"""Checking the rows that a model is evaluated on, or fitted to."""
 
 from __future__ import annotations
 
@@ -6,9 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from evostream import checks
-from evostream.arithmetic import Array
+from evostream.basics import checks
 from evostream.errors import Invalid
+from evostream.models.arithmetic import Array
+
+
+def rows_of(given: Any, inputs: int, most_axes: int = 2) -> Array:
+    """With one input, (n,) will do for (n, 1)."""
+    array = checks.numbers(given, "rows", "biuf")
+    if array.ndim == 1 and (inputs == 1 or not len(array)):
+        array = array.reshape(-1, inputs)
+    if not 2 <= array.ndim <= most_axes or array.shape[-1] != inputs:
+        raise Invalid(f"each row needs {inputs} inputs, but rows has the shape {array.shape}")
+    return array
 
 
 def _table(given: Any, name: str) -> Array:

@@ -23,7 +23,7 @@ from evostream.strategies.base import (
     Strategy,
     setting,
 )
-from evostream.strategies.pool import Pool
+from evostream.strategies.parts.pool import Pool
 
 if TYPE_CHECKING:
     from numpy.random import Generator

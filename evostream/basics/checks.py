@@ -100,6 +100,13 @@ def one_of(value: Any, known: Collection[str], name: str) -> str:
     raise Invalid(f"unknown {name} {show(value)}; {hint if known else 'there are none'}")
 
 
+def some_of(given: Any, known: Collection[str], name: str) -> tuple[str, ...]:
+    """One word or several, in the order of `known`, so that the user's order changes nothing."""
+    words = given if isinstance(given, list | tuple | set) else [given]
+    chosen = {one_of(str(word).lower(), known, name) for word in words}
+    return tuple(word for word in known if word in chosen)
+
+
 def table(value: Any, known: Collection[str], name: str) -> Mapping[str, Any]:
     """A mapping whose keys are all known. `name` is what one key is called."""
     if not isinstance(value, Mapping):

@@ -1,4 +1,4 @@
-"""Users' text files, read with a limit and written whole or not at all."""
+"""Users' text files, read with a limit and written whole or not at all; and JSON."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from evostream import checks
+from evostream.basics import checks
 from evostream.errors import Invalid, StorageError
 
 
@@ -47,6 +47,15 @@ def write(path: str | os.PathLike[str], text: str) -> None:
         with suppress(OSError):
             draft.unlink()
         raise StorageError(f"cannot write {path}: {error.strerror}") from None
+
+
+def from_json(text: str | bytes) -> Any:
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise Invalid("it nests too deeply") from None
+    except ValueError as error:
+        raise Invalid(f"it is not valid JSON: {error}") from None
 
 
 def _finite(value: Any) -> Any:

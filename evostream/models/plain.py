@@ -7,8 +7,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from evostream import checks, files
-from evostream.arithmetic import Array
+from evostream.basics import checks, files
 from evostream.errors import Invalid
 
 
@@ -45,13 +44,3 @@ def listed(given: Any, name: str, most: int, least: int = 1) -> Sequence[Any]:
         raise Invalid(f"{name} must be a list, got {checks.show(given)}")
     checks.whole(len(given), f"the length of {name}", least, most)
     return given
-
-
-def rows_of(given: Any, inputs: int, most_axes: int = 2) -> Array:
-    """With one input, (n,) will do for (n, 1)."""
-    array = checks.numbers(given, "rows", "biuf")
-    if array.ndim == 1 and (inputs == 1 or not len(array)):
-        array = array.reshape(-1, inputs)
-    if not 2 <= array.ndim <= most_axes or array.shape[-1] != inputs:
-        raise Invalid(f"each row needs {inputs} inputs, but rows has the shape {array.shape}")
-    return array

@@ -15,7 +15,7 @@ from evostream.operators.projection import project, with_box
 from evostream.operators.scores import FAILED, LARGEST
 from evostream.space import Array
 from evostream.strategies.base import Problem, Results, State
-from evostream.strategies.samples import Samples
+from evostream.strategies.parts.samples import Samples
 from evostream.surrogate.radial import Radial
 
 if TYPE_CHECKING:

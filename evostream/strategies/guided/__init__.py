@@ -16,7 +16,7 @@ from evostream.operators.scores import FAILED, LARGEST
 from evostream.space import Array
 from evostream.strategies.base import Problem, Proposal, Results, Search
 from evostream.strategies.cma import CMA, Adaptation, fresh_start
-from evostream.strategies.pacing import Run
+from evostream.strategies.guided.pacing import Run
 
 if TYPE_CHECKING:
     from numpy.random import Generator

@@ -18,9 +18,9 @@ from evostream.operators.scores import FAILED, LARGEST
 from evostream.space import Array
 from evostream.strategies.base import Problem, State
 from evostream.strategies.cma import usual_population
-from evostream.strategies.distribution import Distribution
-from evostream.strategies.modeller import Modeller
-from evostream.strategies.pool import Pool
+from evostream.strategies.cma.distribution import Distribution
+from evostream.strategies.guided.modeller import Modeller
+from evostream.strategies.parts.pool import Pool
 from evostream.surrogate.model import Model, Neighbourhood
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from evostream.core.front import FIRST, Front
+from evostream.core.front.base import FIRST, Front
 from evostream.space import Array
 
 RAYS = 20_000
@@ -28,14 +28,15 @@ def usual_reference(front: Front) -> list[float] | None:
 class Gauge:
     """It is only a cache, so it is not stored."""
 
-    def __init__(self, front: Front, reference: list[float]) -> None:
-        self.front, self.reference = front, reference
+    def __init__(self, reference: list[float]) -> None:
+        self.reference = reference
         self._counted: set[int] = set()
         self._spans: Array = np.zeros(len(reference))
 
-    def volume(self) -> float:
-        count, owners = len(self.reference), self.front.owners[self.front.owners >= 0].tolist()
-        gains = (np.array(self.reference) - self.front.costs).clip(0, 1e300 ** (1 / count))
+    def volume(self, front: Front) -> float:
+        count, owners = len(self.reference), list(front.members)
+        costs = front.costs.reshape(-1, count)
+        gains = (np.array(self.reference) - costs).clip(0, 1e300 ** (1 / count))
         if count == 2:
             widths, heights = gains[gains[:, 0].argsort()].T
             return float(np.diff(widths, prepend=0) @ heights)

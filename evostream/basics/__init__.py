@@ -1,0 +1,1 @@
+"""What every layer needs: checks on single values, text files, optional packages, the logger."""

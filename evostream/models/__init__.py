@@ -1,0 +1,1 @@
+"""What fuzzy systems, programs and networks share."""

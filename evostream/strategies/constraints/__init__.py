@@ -1,0 +1,1 @@
+"""Ways with constraints that work for any strategy."""
