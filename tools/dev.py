@@ -5,7 +5,7 @@ python3 tools/dev.py test     run the tests; further arguments go to pytest
 python3 tools/dev.py fmus     fetch the FMUs that some tests need
 python3 tools/dev.py lint     run ruff, mypy and import-linter
 python3 tools/dev.py trust    run a module of tools.trust, such as tools.trust.kills 1000
-python3 tools/dev.py bench    run the benchmarks; further arguments choose which
+python3 tools/dev.py bench    rerun the benchmarks into docs/; see --help, and --quick
 """
 
 import hashlib

@@ -89,16 +89,17 @@ def _show(value):
     return "none" if np.isinf(value) else "0" if value < 1e-6 else f"{float(f'{value:.2g}'):g}"
 
 
-def main(repeats):
+def main(quick):
     if not instances.folder():
         print("\nSet EVOSTREAM_DATA to a folder with tsplib/ and qaplib/ for choosing.")
         return
     names = [name for name in evo.strategies.names() if name not in ELSEWHERE]
+    names, repeats = (names[:7], 1) if quick else (names, 10)
     runs = [(name, kind, seed) for name in names for kind in kinds() for seed in range(repeats)]
     with Pool() as pool:
         results = np.reshape(pool.starmap(outcome, runs, 1), (len(names), -1, repeats))
     cells = [list(map(_show, row)) for row in np.median(results, axis=2)]
     best = [_show(value) for value in np.nanmin(np.median(results, axis=2), axis=0)]
-    table.header("Choosing a strategy: medians, lower being better", "Strategy", *kinds())
+    table.header("Choosing", "Strategy", *kinds())
     for name, row in zip(names, cells):
         table.row(f"`{name}`", *(f"**{a}**" if a == b else a for a, b in zip(row, best)))

@@ -105,14 +105,17 @@ def trials(name, entrant, seed, most=MOST):
     return most
 
 
-def main(repeats):
-    table.header("Constraints: trials to within 0.1%", "Problem", *ENTRANTS, "Times fewer", "Goal")
+def _times_fewer(counts):
+    """A row for each seed: the better peer's median over that of `auto`."""
+    medians = np.median(counts, axis=0)
+    return medians[2:].min() / medians[0]
+
+
+def main(quick):
+    names, seeds = (("g04", "g24"), range(2)) if quick else ((*CONSTRAINED, *HELD_OUT), range(10))
+    table.header("Constraints", "Problem", *ENTRANTS, "Times fewer", "Goal")
     with Pool() as pool:
-        for name in (*CONSTRAINED, *HELD_OUT):
-            counts = [
-                pool.starmap(trials, [(name, e, s) for s in range(repeats)], 1) for e in ENTRANTS
-            ]
-            ratio = min(map(np.median, counts[2:])) / np.median(counts[0])
-            table.row(
-                name, *map(table.spread, counts), table.figure(ratio), table.verdict(ratio, 2)
-            )
+        for name in names:
+            counts = [pool.starmap(trials, [(name, e, s) for s in seeds], 1) for e in ENTRANTS]
+            ratio, shown = table.interval(_times_fewer, np.transpose(counts))
+            table.row(name, *map(table.spread, counts), shown, table.verdict(ratio, 2))

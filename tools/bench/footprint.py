@@ -39,8 +39,8 @@ def call_seconds(study, count, cost=sphere):
     return times
 
 
-def late_over_early(folder, strategy, repeats):
-    """Two studies take turns, 2,000 trials at a time: one from trial 1,000, one from 100,000."""
+def late_over_early(folder, strategy, repeats, long):
+    """Two studies take turns, 2,000 trials at a time: one from trial 1,000, one from `long`."""
 
     def study(name, length):
         path = folder and f"{folder}/{strategy}-{name}.evo"
@@ -50,42 +50,41 @@ def late_over_early(folder, strategy, repeats):
 
     # The young studies are kept, or the next would reuse their memory and skip its page faults.
     late, early, kept = [], [], []
-    with study("old", 100_000) as old:
+    with study("old", long) as old:
         for turn in range(repeats):
             with study(turn, 1000) as young:
                 kept.append(young)
                 early.append(call_seconds(young, 2000).sum())
                 late.append(call_seconds(old, 2000).sum())
-    return table.ratios(late, early)
+    return np.divide(late, early)
 
 
-def main(repeats):
+def served_megabytes(folder, trials):
+    with served.serving(folder, "process") as (address, pid):
+        for _ in zip(range(trials), served.pipelined(address)):
+            pass
+        return psutil.Process(pid).memory_info().rss / 1e6
+
+
+def main(quick):
+    repeats, long = (2, 10_000) if quick else (11, 100_000)
     table.header("Footprint", "What", "Measured", "Goal")
-    ours, numpy = np.transpose(
-        [list(map(import_seconds, ("evostream", "numpy"))) for _ in range(repeats + 1)][1:]
-    )
-    table.row("`import evostream` over `import numpy`", table.ratios(ours, numpy), "1.5 at most")
-    for name in ("cma", "ga", "es", "ep", "pso", "aco", "live"):
+
+    def row(what, values, most, show=table.ratio):
+        table.row(what, table.spread(values, show), table.ceiling(values, most) if most else "")
+
+    times = [list(map(import_seconds, ("evostream", "numpy"))) for _ in range(repeats + 1)][1:]
+    row("`import evostream` over `import numpy`", np.divide(*np.transpose(times)), 1.5)
+    for name in ("cma", "ga", "es", "ep", "pso", "aco", "de", "live", "auto"):
         start = {"x": np.zeros(10)} if name == "live" else None
         studies = (evo.Study(SPACE, strategy=name, start=start, seed=s) for s in range(repeats))
-        slowest = [1000 * call_seconds(study, 500).max() for study in studies]
-        table.row(
-            f"Slowest call in 1,000, `{name}`, d = 10, ms", table.spread(slowest), "1 at most"
-        )
-    for d in (10, 20, 100):
-        study = evo.Study({"x": evo.Vector(d, -5, 5)}, seed=d)
-        slowest = 1000 * call_seconds(study, 1000, rosenbrock).max()
-        table.row(f"Slowest call in 1,000 trials, `auto`, d = {d}, ms", table.figure(slowest), "")
+        slowest = [1000 * call_seconds(study, 500, rosenbrock).max() for study in studies]
+        row(f"Slowest call in 1,000, `{name}`, d = 10, ms", slowest, name != "auto" and 1)
     with tempfile.TemporaryDirectory(dir=os.getcwd()) as folder:
         for name, place in itertools.product(("cma", "ga"), (None, folder)):
             what = (
-                f"Trial 100,000 over trial 1,000, `{name}`, {'on file' if place else 'in memory'}"
+                f"Trial {long:,} over trial 1,000, `{name}`, {'on file' if place else 'in memory'}"
             )
-            table.row(what, late_over_early(place, name, repeats), "1.1 at most")
-        with served.serving(folder, "process") as (address, pid):
-            for _ in zip(range(100_000), served.client(address)):
-                pass
-            megabytes = psutil.Process(pid).memory_info().rss / 1e6
-        table.row(
-            "Memory of `evostream serve` after 100,000 trials, MB", f"{megabytes:.0f}", "80 at most"
-        )
+            row(what, late_over_early(place, name, repeats, long), 1.1)
+        sizes = [served_megabytes(folder, long) for _ in range(1 if quick else 3)]
+        row(f"Memory of `evostream serve` after {long:,} trials, MB", sizes, 80, table.figure)

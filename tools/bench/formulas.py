@@ -148,18 +148,18 @@ def seconds(law, entrant, seed):
     return task.seconds if run(task, seed, *settings) and task.seconds < LIMIT else 2 * LIMIT
 
 
-def main(repeats):
-    table.header("Symbolic regression: seconds, and runs that recover it", "Formula", *ENTRANTS)
-    logs = []
+def main(quick):
+    laws, seeds = (list(LAWS)[4::6], range(1)) if quick else (list(LAWS), range(4))
+    table.header("Structures", "Formula", *ENTRANTS, "Goal")
+    logs = {}
     with Pool() as pool:
-        for law in LAWS:
-            runs = [(law, entrant, seed) for entrant in ENTRANTS for seed in range(repeats)]
-            times = np.reshape(pool.starmap(seconds, runs, 1), (-1, repeats))
-            logs.append(np.log(times).mean(axis=1))
-            cells = [
-                f"{table.figure(t)}, {n}" for t, n in zip(np.exp(logs[-1]), (times < LIMIT).sum(1))
-            ]
-            table.row(f"`{law}`", *cells)
-    for label, rows in (("all", logs), ("held out", logs[len(TUNED_ON) :])):
-        sooner = np.exp(np.mean(rows, axis=0)[1:] - np.mean(rows, axis=0)[0])
-        table.row(f"Times sooner, {label}", "", *map(table.figure, sooner))
+        for law in laws:
+            runs = [(law, entrant, seed) for entrant in ENTRANTS for seed in seeds]
+            times = np.reshape(pool.starmap(seconds, runs, 1), (-1, len(seeds)))
+            logs[law], found = np.log(times).mean(axis=1), (times < LIMIT).sum(axis=1)
+            cells = [f"{table.figure(t)}, {n}" for t, n in zip(np.exp(logs[law]), found)]
+            table.row(f"`{law}`", *cells, "")
+    for label, chosen in (("all", LAWS), ("held out", HELD_OUT)):
+        rows = np.array([row[1:] - row[0] for law, row in logs.items() if law in chosen])
+        ratios, cells = zip(*(table.interval(lambda x: np.exp(x.mean()), each) for each in rows.T))
+        table.row(f"Times sooner, {label}", "", *cells, table.verdict(min(ratios), 2))

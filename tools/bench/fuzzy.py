@@ -60,9 +60,9 @@ def as_fll(system):
     return "\n".join([*lines, "activation: General", *(f"rule: {rule}" for rule in RULES)])
 
 
-def peer(release, folder, system, rows):
+def peer(release, system, rows):
     """They pin an old numpy that they do not need, so they are installed without it."""
-    home = Path(folder, release)
+    home = Path("build/pyfuzzylite", release)
     if not home.exists():
         pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", home]
         subprocess.run([*pip, f"pyfuzzylite=={release}"], check=True, capture_output=True)
@@ -86,10 +86,10 @@ def timed(call, count):
     return 1e6 * (time.perf_counter() - began) / count
 
 
-def inference(sugeno, folder, repeats):
+def inference(sugeno, repeats):
     system, rows = seven_by_seven(sugeno), np.random.default_rng(0).uniform(-1, 1, (10_000, 2))
     listed, expected = rows.tolist(), system.evaluate(rows)[:20, 0]
-    old, new = (peer(release, folder, system, rows) for release in RELEASES)
+    old, new = (peer(release, system, rows) for release in RELEASES)
     with old, new:
         rounds = np.array(
             [
@@ -122,19 +122,24 @@ def each_call(call, rows):
 
 
 def steps(folder, repeats):
-    def report(what, make):
+    def report(what, make, most=None):
         runs = [
             each_call(make(seed), np.random.default_rng(seed).uniform(-1, 1, (1000, 2)).tolist())
             for seed in range(repeats)
         ]
         usual, slowest = np.transpose(runs)
-        table.row(what, table.median(usual), table.spread(slowest))
+        table.row(
+            what,
+            table.median(usual),
+            table.spread(slowest),
+            table.ceiling(slowest, most) if most else "",
+        )
 
-    table.header("A control step, from a cold start, µs", "Call", "Median", "Slowest in 1,000")
-    report("Mamdani system", lambda seed: seven_by_seven(False))
-    report("Sugeno system", lambda seed: seven_by_seven(True))
+    table.header("A control step", "Call", "Median", "Slowest in 1,000", "Goal")
+    report("Mamdani system", lambda seed: seven_by_seven(False), 200)
+    report("Sugeno system", lambda seed: seven_by_seven(True), 200)
     system = seven_by_seven(False)
-    report("`Controller.step`", lambda seed: evo.Controller(system).step)
+    report("`Controller.step`", lambda seed: evo.Controller(system).step, 200)
     report("with a file", lambda seed: evo.Controller(system, path=f"{folder}/{seed}.evoc").step)
     system.save(f"{folder}/served.fis")
     with served.process("control", f"{folder}/served.fis") as (address, _):
@@ -142,7 +147,7 @@ def steps(folder, repeats):
 
 
 def fitting(repeats):
-    table.header("Mackey-Glass, six steps ahead", "Model", "Held-out RMSE", "Seconds")
+    table.header("Fitting rules", "Model", "Held-out RMSE", "Seconds")
     x, y = mackey_glass()
     plain = np.column_stack((x, np.ones(len(x))))
     linear = plain[500:] @ np.linalg.lstsq(plain[:500], y[:500])[0]
@@ -157,10 +162,11 @@ def fitting(repeats):
         table.row(f"{rules} rules", table.spread(errors, "{:.4f}".format), table.median(seconds))
 
 
-def main(repeats):
+def main(quick):
+    repeats = 1 if quick else 11
     with tempfile.TemporaryDirectory(dir=Path.cwd()) as folder:
-        table.header("Fuzzy inference, 7 by 7, µs", "Work", "Ours", "pyfuzzylite", "Ratio", "Goal")
+        table.header("Fuzzy systems", "Work", "Ours", "pyfuzzylite", "Ratio", "Goal")
         for sugeno in (False, True):
-            inference(sugeno, folder, repeats)
+            inference(sugeno, repeats)
         steps(folder, repeats)
     fitting(repeats)

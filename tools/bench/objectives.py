@@ -115,30 +115,28 @@ def compare(pool, name, seeds):
     table.row(name, f"{best[0]}, {best[1]}", *cells, table.verdict(worst, 2))
 
 
-def growth():
+def growth(ends):
     """Every result is on the front, which is the worst case."""
-    title = "Cost per trial as the front grows, µs"
-    table.header(title, "Strategy", "Objectives", "1,000", "10,000", "30,000")
+    table.header("A growing front", "Strategy", "Objectives", *(f"{end:,}" for end in ends))
     for strategy, count in product(("random", "auto"), (2, 5)):
         space = {"x": evo.Vector(count - 1, 0, 1)}
         study = evo.Study(space, direction=["minimize"] * count, strategy=strategy, seed=1)
         seconds = []
-        for _ in range(30_000):
+        for _ in range(ends[-1]):
             began = time.perf_counter()
             trial = study.ask()
             asked, costs = time.perf_counter(), dtlz2(trial.params["x"], count)
             ready = time.perf_counter()
             study.tell(trial, costs)
             seconds.append(time.perf_counter() - ready + asked - began)
-        ends = (1000, 10_000, 30_000)
         cells = [table.figure(1e6 * np.mean(seconds[end - 500 : end])) for end in ends]
         table.row(f"`{strategy}`", count, *cells)
 
 
-def main(repeats):
+def main(quick):
     columns = "Problem", "pymoo's best", "Times fewer than it", "than Optuna's TPE", "Goal"
     table.header("Several objectives", *columns)
     with Pool() as pool:
-        for name in PROBLEMS:
-            compare(pool, name, range(repeats))
-    growth()
+        for name in ("zdt1", "truss2d") if quick else PROBLEMS:
+            compare(pool, name, range(2 if quick else 10))
+    growth((1000,) if quick else (1000, 10_000, 30_000))

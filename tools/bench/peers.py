@@ -43,16 +43,19 @@ def objective_alone(d, size, seed):
     return run
 
 
+def study_for(name, d, size, seed):
+    import evostream as evo
+
+    setting = {"es": "offspring", "pso": "particles"}.get(name, "population")
+    strategy = {"name": name} | ({setting: size} if size else {})
+    direction = ["minimize"] * (1 + (name == "nsga2"))
+    return evo.Study({"x": evo.Vector(d, -5, 5)}, strategy=strategy, direction=direction, seed=seed)
+
+
 def evostream(name):
     def make(d, size, seed):
-        import evostream as evo
-
-        setting = {"es": "offspring", "pso": "particles"}.get(name, "population")
-        strategy = {"name": name} | ({setting: size} if size else {})
-        cost, costs = (pair, pairs) if name == "nsga2" else (sphere, spheres)
-        cost, direction = valley if name == "auto" else cost, ["minimize"] * (1 + (cost is pair))
-        space = {"x": evo.Vector(d, -5, 5)}
-        study = evo.Study(space, strategy=strategy, direction=direction, seed=seed)
+        study = study_for(name, d, size, seed)
+        cost, costs = {"nsga2": (pair, pairs), "auto": (valley, None)}.get(name, (sphere, spheres))
 
         def singly(n):
             for _ in range(n):

@@ -17,7 +17,7 @@ from tools.adapters import ADAPTERS, build, cable
 from tools.bench import served, table
 
 SPACE = {"x": evo.Float(-5, 5), "y": evo.Float(-5, 5)}
-WORKERS, TRIALS = 16, 480
+WORKERS = 16
 CLIENT = """
 import sys, evostream as evo
 with evo.Client(sys.argv[1]) as client:
@@ -44,8 +44,8 @@ def rate(command, trials, serial=False, durability="full"):
     return (len(times) - 1) / (times[-1] - times[0])
 
 
-def clients(repeats):
-    table.header("Trials a second, one worker", "Client", "`full`", "`process`")
+def clients(repeats, share):
+    table.header("Other clients", "Client", "`full`", "`process`")
     c, wired = (
         build(name, ADAPTERS / f"c/{name}.c", "-O2") for name in ("example", "example_serial")
     )
@@ -60,7 +60,7 @@ def clients(repeats):
         ("`Client`, serial", lambda port: [python, "-c", CLIENT, f"serial://{port}"], 400, True),
     ):
         rates = [
-            [rate(command, trials, serial, durability) for _ in range(repeats)]
+            [rate(command, trials // share, serial, durability) for _ in range(repeats)]
             for durability in ("full", "process")
         ]
         table.row(name, *map(table.spread, rates))
@@ -104,34 +104,32 @@ def utilisation(study):
     )
 
 
-def through_run():
-    path = new_study(budget=TRIALS)
+def through_run(path):
     command = ["run", path, "--workers", str(WORKERS), "--", "./nap", "{x}", "{y}"]
     subprocess.run([sys.executable, "-m", "evostream", *command], check=True, capture_output=True)
     return evo.Study.open(path, readonly=True)
 
 
-def through_sockets():
+def through_sockets(path):
     def work(address):
         with evo.Client(address) as client:
             for trial in client:
                 client.tell(trial, **nap(**trial.params))
 
-    path = new_study(budget=TRIALS)
     with served.process("serve", path) as (address, _), ThreadPoolExecutor(WORKERS) as pool:
         list(pool.map(work, [address] * WORKERS))
     return evo.Study.open(path, readonly=True)
 
 
-def busy(repeats):
+def busy(repeats, trials):
     from distributed import Client, LocalCluster
 
-    table.header("16 workers on trials of 0.2 s", "Through", "Busy, %", "Goal")
+    table.header("Busy workers", "Through", "Busy, %", "Goal")
     Path("nap.c").write_text(NAP)
     subprocess.run(["cc", "-O2", "nap.c", "-o", "nap", "-lm"], check=True)
 
     def report(name, run):
-        shares = [utilisation(run()) for _ in range(repeats)]
+        shares = [utilisation(run(new_study(budget=trials))) for _ in range(repeats)]
         table.row(name, table.spread(shares), table.verdict(np.median(shares), 95))
 
     report("`evostream run`", through_run)
@@ -141,12 +139,10 @@ def busy(repeats):
         LocalCluster(n_workers=4, threads_per_worker=4, **settings) as cluster,
         Client(cluster) as dask,
     ):
-        report(
-            "Dask", lambda: evo.minimize(nap, SPACE, path=new_study(budget=TRIALS), executor=dask)
-        )
+        report("Dask", lambda path: evo.minimize(nap, SPACE, path=path, executor=dask))
 
 
-def main(repeats):
+def main(quick):
     with tempfile.TemporaryDirectory(dir=Path.cwd()) as folder, chdir(folder):
-        clients(repeats)
-        busy(repeats)
+        clients(*((1, 5) if quick else (5, 1)))
+        busy(*((1, 64) if quick else (5, 480)))

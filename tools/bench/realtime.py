@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from tools.bench import table
-from tools.bench.race.runners import lq_rounds, pycma_rounds
+from tools.bench.races.runners import lq_rounds, pycma_rounds
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 WORKERS, MOST = 4, 600
@@ -95,16 +95,14 @@ def motor_race(seed):
     )
 
 
-def main(repeats):
+def main(quick):
     import cma  # noqa: F401  (before the clock starts)
 
-    table.header(
-        "In real time, with 4 workers", "Example", "Ours, s", "Peer", "Peer, s", "Times sooner"
-    )
+    table.header("In real time", "Example", "Ours, s", "Peer", "Peer, s", "Times sooner")
     peers = {"pycma": pycma_rounds, "lq-CMA-ES in batches": lq_rounds}
     for title, race in (("ngspice filter", filter_race), ("motor", motor_race)):
         seconds = {name: [] for name in ("ours", *peers)}
-        for seed in range(repeats):
+        for seed in range(1 if quick else 10):
             with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
                 ours, *problem = race(seed)
                 seconds["ours"].append(ours)

@@ -1,5 +1,7 @@
 """That each core strategy does the job that it is known for."""
 
+from multiprocessing import Pool
+
 import numpy as np
 
 import evostream as evo
@@ -11,6 +13,10 @@ from tools.bench import table
 def study_of(strategy, function, d, seed, **keywords):
     space = {"x": evo.Vector(d, -5, 5)}
     return evo.minimize(function, space, strategy=strategy, seed=seed, **keywords)
+
+
+def outcome(strategy, function, d, seed, budget, target=None):
+    return study_of(strategy, function, d, seed, budget=budget, target=target).status()
 
 
 def cma_trials(function, x0, seed):
@@ -37,26 +43,21 @@ def pycma_trials(function, x0, seed):
     return 1 + int(np.flatnonzero(np.array(values) <= 1e-8)[0])
 
 
-def against_pycma(seeds):
-    table.header(
-        "`cma` over pycma: trials to reach 1e-8", "Function", "d = 2", "d = 5", "d = 10", "d = 20"
-    )
+def against_pycma(pool, seeds, sizes):
+    table.header("Beside pycma", "Function", *(f"d = {d}" for d in sizes))
     for function in (functions.sphere, functions.ellipsoid, functions.cigar, functions.rosenbrock):
         cells = []
-        for d in (2, 5, 10, 20):
-            starts = [(np.random.default_rng(seed).uniform(-4, 4, d), seed) for seed in seeds]
-            logs = np.log([cma_trials(function, *s) / pycma_trials(function, *s) for s in starts])
+        for d in sizes:
+            runs = [(function, np.random.default_rng(s).uniform(-4, 4, d), s) for s in seeds]
+            logs = np.log(pool.starmap(cma_trials, runs)) - np.log(pool.starmap(pycma_trials, runs))
             cells.append(f"{np.exp(logs.mean()):.2f} ± {logs.std(ddof=1) / len(logs) ** 0.5:.2f}")
         table.row(function.__name__, *cells)
 
 
-def variants(seeds):
+def variants(pool, seeds, most):
     table.header("Variants", "Problem", "Figure", "One", "The other")
     needed = {
-        name: [
-            study_of(name, functions.ellipsoid, 10, s, target=1e-3, budget=10**6).status()
-            for s in seeds
-        ]
+        name: pool.starmap(outcome, [(name, functions.ellipsoid, 10, s, most, 1e-3) for s in seeds])
         for name in ("cma", "es")
     }
     cells = [
@@ -64,7 +65,7 @@ def variants(seeds):
         f"{sum(r['reason'] == 'target' for r in runs)} of {len(runs)} reach it"
         for name, runs in needed.items()
     ]
-    table.row("rotated ellipsoid, d = 10", "trials to 1e-3, a million at most", *cells)
+    table.row("rotated ellipsoid, d = 10", f"trials to 1e-3, {most:,} at most", *cells)
     mutations = {f"`ep` {name}": EP(mutation=name) for name in ("cauchy", "gaussian")}
     swarms = {f"`pso` {name}": PSO(neighbourhood=name) for name in ("ring", "global")}
     for pair, function, d, budget in (
@@ -82,21 +83,22 @@ def variants(seeds):
         table.row(f"{function.__name__}, d = {d}", f"best after {budget:,}", *cells)
 
 
-def reliability(seeds):
+def reliability(pool, seeds):
     """`cma` has no restarts here, as it had none when the claim was made."""
     entrants = {"`som-es`": "som-es", "`gas-es`": "gas-es", "`cma`": CMA(restarts=0)}
-    table.header("Runs that reach 1e-4 in 1,000 trials a dimension", "Function", *entrants)
+    table.header("Self-organising evolution strategies", "Function", *entrants)
     for function in (functions.rosenbrock, functions.ackley, functions.rastrigin):
         for d in (2, 5):
             runs = [
-                [study_of(e, function, d, s, target=1e-4, budget=1000 * d) for s in seeds]
+                pool.starmap(outcome, [(e, function, d, s, 1000 * d, 1e-4) for s in seeds])
                 for e in entrants.values()
             ]
-            hits = [sum(study.status()["reason"] == "target" for study in row) for row in runs]
+            hits = [sum(run["reason"] == "target" for run in row) for row in runs]
             table.row(f"{function.__name__}, d = {d}", *(f"{n} of {len(seeds)}" for n in hits))
 
 
-def main(repeats):
-    against_pycma(range(3 * repeats))
-    variants(range(repeats))
-    reliability(range(3 * repeats))
+def main(quick):
+    with Pool() as pool:
+        against_pycma(pool, range(2 if quick else 30), (2, 5) if quick else (2, 5, 10, 20))
+        variants(pool, range(2 if quick else 10), 20_000 if quick else 10**6)
+        reliability(pool, range(2 if quick else 30))

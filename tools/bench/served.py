@@ -15,7 +15,6 @@ import numpy as np
 from tools.bench import table
 
 NAMES = [f"x{k}" for k in range(10)]
-SECONDS = 1.0
 
 
 def cost(params):
@@ -72,16 +71,16 @@ def journal(path):
         yield
 
 
-def work(loop, place, start):
+def work(loop, place, start, seconds):
     trials = loop(place)
     next(trials)
     start.wait()
-    count, end = 0, time.perf_counter() + SECONDS
+    count, end = 0, time.perf_counter() + seconds
     while time.perf_counter() < end:
         next(trials)
         count += 1
     trials.close()
-    return count / (time.perf_counter() - end + SECONDS)
+    return count / (time.perf_counter() - end + seconds)
 
 
 def serving(folder, durability, strategy="cma"):
@@ -105,7 +104,8 @@ def process(*command, listen="tcp://127.0.0.1:0"):
             server.terminate()
 
 
-def main(repeats):
+def main(quick):
+    repeats, seconds = (1, 0.3) if quick else (10, 1.0)
     table.header(
         "Served",
         "Durability",
@@ -125,7 +125,9 @@ def main(repeats):
 
                 def rate(loop, place, workers=workers):
                     return sum(
-                        pool.starmap(work, [(loop, place, manager.Barrier(workers))] * workers, 1)
+                        pool.starmap(
+                            work, [(loop, place, manager.Barrier(workers), seconds)] * workers, 1
+                        )
                     )
 
                 for turn in range(repeats):

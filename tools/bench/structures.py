@@ -26,12 +26,12 @@ def even_parity(defined, seed):
     return study.best_value == 0
 
 
-def sizes(parsimony, seed):
+def sizes(trials, seed):
     """On a noisy curve, where growth always pays a little, and with no restarts."""
     x, y = ripples(60, seed)
     space = {"f": evo.Program(2, size=400, depth=30)}
-    strategy, seen = GP(parsimony=parsimony, patience=10**9), []
-    study = evo.Study(space, strategy=strategy, budget=50_000, seed=seed)
+    strategy, seen = GP(patience=10**9), []
+    study = evo.Study(space, strategy=strategy, budget=trials, seed=seed)
     for trial in study:
         seen.append(trial.params["f"].size)
         study.tell(trial, np.abs(trial.params["f"](*x.T) - y).mean())
@@ -55,20 +55,18 @@ def training(method, seed):
     return study.best_value
 
 
-def main(repeats):
-    seeds = range(repeats)
+def main(quick):
+    seeds = range(1 if quick else 10)
     with Pool() as pool:
-        table.header("Even parity of 4 bits, in 15,000 trials", "Defined functions", "Solved")
+        table.header("Defined functions", "Defined functions", "Solved")
         for defined in (0, 2):
             solved = pool.starmap(even_parity, [(defined, seed) for seed in seeds], 1)
-            table.row(defined, f"{sum(solved)} of {repeats}")
-        table.header(
-            "Mean size, by 10,000 trials", "`parsimony`", "1st", "2nd", "3rd", "4th", "5th"
-        )
-        for parsimony in (GP.parsimony,):
-            means = np.mean(pool.starmap(sizes, [(parsimony, s) for s in seeds[:4]], 1), axis=0)
-            table.row(parsimony, *(f"{mean:.0f}" for mean in means))
+            table.row(defined, f"{sum(solved)} of {len(seeds)}")
+        table.header("Program size", "1st fifth", "2nd", "3rd", "4th", "5th")
+        trials = 2000 if quick else 50_000
+        means = np.mean(pool.starmap(sizes, [(trials, s) for s in seeds[:4]], 1), axis=0)
+        table.row(*(f"{mean:.0f}" for mean in means))
         table.header("Training a network", "Method", "Error")
-        for method in TRAININGS:
+        for method in list(TRAININGS)[-1 if quick else 0 :]:
             errors = pool.starmap(training, [(method, seed) for seed in seeds], 1)
             table.row(method, table.spread(errors, "{:.3f}".format))

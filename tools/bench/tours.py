@@ -53,19 +53,17 @@ def permuted(name, strategy, seed):
     return evo.minimize(cost, {"order": parameter}, **keywords).best_value
 
 
-def main(repeats):
+def main(quick):
     if not instances.folder():
         print("\nSet EVOSTREAM_DATA to a folder with tsplib/ and qaplib/ for the permutations.")
         return
-    title = "Permutations: median gap after 20,000 trials, and runs at the optimum"
-    table.header(title, "Instance", "`auto`", "pymoo's GA")
+    table.header("Tours and assignments", "Instance", "`auto`, %", "pymoo's GA, %", "Goal")
+    seeds = range(2 if quick else 10)
     with Pool() as pool:
-        for name in NAMES:
-            cells, optimum = [], OPTIMA[name]
-            for strategy in ("auto", "pymoo"):
-                best = np.array(
-                    pool.starmap(permuted, [(name, strategy, s) for s in range(repeats)], 1)
-                )
-                hits = f"{np.sum(best == optimum)} of {len(best)}"
-                cells.append(f"{np.median(best) / optimum - 1:.1%}, {hits}")
-            table.row(name, *cells)
+        for name in ("berlin52", "nug12") if quick else NAMES:
+            runs = [(name, strategy, seed) for strategy in ("auto", "pymoo") for seed in seeds]
+            gaps = 100 * (np.reshape(pool.starmap(permuted, runs, 1), (2, -1)) / OPTIMA[name] - 1)
+            cells = [f"{table.spread(row, '{:.1f}'.format)}, {np.sum(row == 0)}" for row in gaps]
+            ours, theirs = np.median(gaps, axis=1)
+            met = ours <= theirs / 2 and (ours <= 2 or name in instances.ASSIGNMENTS)
+            table.row(name, *cells, table.outcome(met))

@@ -25,30 +25,15 @@ def seconds(*arguments):
     return time.perf_counter() - began
 
 
-def long_study(repeats):
-    for name, count in (("empty", 0), ("fresh", 0), ("long", 100)):
+def status_row(repeats, trials):
+    for name, count in (("empty", 0), ("long", trials // 1000)):
         with evo.Study(SPACE, strategy="ga", path=f"{name}.evo", seed=1) as study:
             for _ in range(count):
                 batch = study.ask_many(1000)
                 study.tell_many(batch, sum(x * x for x in batch.params.values()))
-    table.header("A study of 100,000 trials and 10 parameters", "What", "Measured", "Goal")
-    times = [
-        [seconds("status", f"{name}.evo") for name in ("long", "empty")] for _ in range(repeats)
-    ]
-    table.row(
-        "`status`, over its time on an empty study", table.ratios(*np.transpose(times)), "2 at most"
-    )
-    for what, *arguments in (
-        ("`watch --once`", "watch", "long.evo", "--once"),
-        ("`report`", "report", "long.evo"),
-        ("`export`", "export", "long.evo", "long.csv"),
-        ("`import` into an empty study", "import", "fresh.evo", "long.csv"),
-        ("`edit` of a bound", "edit", "long.evo", "--bound", "x0", "-1", "1"),
-    ):
-        table.row(f"{what}, s", table.figure(seconds(*arguments)), "")
-    table.row(
-        "The report, MB", table.figure(Path("report.html").stat().st_size / 1e6), "10 at most"
-    )
+    times = [seconds("status", "long.evo") / seconds("status", "empty.evo") for _ in range(repeats)]
+    what = f"The time of `status` at {trials:,} trials, over that at none"
+    table.row(what, table.spread(times, table.ratio), table.ceiling(times, 2))
 
 
 @contextmanager
@@ -79,12 +64,12 @@ def watcher(command, target):
         process.kill()
 
 
-def rate(command, pause):
+def rate(command, pause, length):
     Path("s.evo").unlink(missing_ok=True)
     with evo.Study(SPACE, strategy="ga", path="s.evo") as study:
         study.tell(study.ask(), 1e9)
     with served.process("serve", "s.evo") as (address, _), watcher(command, address):
-        counts, end = [], time.perf_counter() + 2.5
+        counts, end = [], time.perf_counter() + length
 
         def work():
             with evo.Client(address) as client:
@@ -99,17 +84,15 @@ def rate(command, pause):
     return len(counts)
 
 
-def main(repeats):
+def main(quick):
+    repeats, length = (1, 0.5) if quick else (7, 2.5)
+    table.header("Watching", "What", "Ratio", "Goal")
     with tempfile.TemporaryDirectory(dir=Path.cwd()) as folder, chdir(folder):
-        long_study(repeats)
-        table.header(
-            "Four workers' rate, over that with nobody watching",
-            "Trials of",
-            "`watch`",
-            "`dashboard`",
-        )
-        for label, pause in (("10 ms", 0.01), ("no time", 0)):
-            rates = np.transpose(
-                [[rate(c, pause) for c in ("", "watch", "dashboard")] for _ in range(repeats)]
-            )
-            table.row(label, *(table.ratios(each, rates[0]) for each in rates[1:]))
+        status_row(repeats, 10_000 if quick else 100_000)
+        for label, pause in (("10 ms", 0.01), ("no time", 0))[: 1 if quick else 2]:
+            commands = "", "watch", "dashboard"
+            rates = np.array([[rate(c, pause, length) for c in commands] for _ in range(repeats)])
+            for command, shares in zip(commands[1:], rates.T[1:] / rates.T[0]):
+                what = f"Workers' rate beside `{command}`, on trials of {label}"
+                verdict = table.verdict(np.median(shares), 0.95)
+                table.row(what, table.spread(shares, table.ratio), verdict)

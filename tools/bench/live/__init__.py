@@ -42,17 +42,17 @@ def _row(name, seeds):
     ours = _scores(name, seeds, (tuners.live, {}))
     limited = _scores(name, seeds, (tuners.live, {"limit": plants.BASE + plants.VIOLATION}))
     peers = [_tuned(name, entrants, seeds) for entrants in tuners.PEERS.values()]
-    ratio = ours[:, 0].mean() / min(scores[:, 0].mean() for scores in peers)
+    best = min(peers, key=lambda scores: scores[:, 0].mean())
+    regrets = np.column_stack((ours[:, 0], best[:, 0]))
+    ratio, shown = table.interval(lambda rows: np.divide(*rows.mean(axis=0)), regrets)
     met = ratio <= 0.7 and ours[:, 1].mean() < 0.5
-    verdict = f"{ratio:.2f}, {'met' if met else '**missed**'}"
-    return name, *map(cell, (ours, limited, *peers)), verdict
+    return name, *map(cell, (ours, limited, *peers)), shown, table.outcome(met)
 
 
-def main(repeats):
-    table.header(
-        "Live tuning: regret ± its standard error (violations a run)",
-        *("Plant", "`live`", "with `limit`", *tuners.PEERS, "Over the best peer"),
-    )
+def main(quick):
+    columns = "Plant", "`live`", "with `limit`", *tuners.PEERS, "Over the best peer", "Goal"
+    table.header("Live tuning", *columns)
+    names, seeds = (list(plants.PLANTS)[:4:2], range(2)) if quick else (plants.PLANTS, range(40))
     with Pool() as pool:  # nothing here is timed
-        for row in pool.starmap(_row, [(name, range(4 * repeats)) for name in plants.PLANTS], 1):
+        for row in pool.starmap(_row, [(name, seeds) for name in names], 1):
             table.row(*row)

@@ -14,8 +14,8 @@ import numpy as np
 
 import evostream as evo
 from tools.bench import served, table
+from tools.bench.stopwatch import Stopwatch, in_batches, singly
 from tools.bench.sweep.searches import SIZES, named
-from tools.bench.sweep.stopwatch import Stopwatch, in_batches, singly
 
 _files = (f"{number}.evo" for number in itertools.count())
 space = named(evo.Float(-5, 5))
@@ -83,11 +83,10 @@ def _async_client(d):
 
 
 def _pace(done):
-    """From the first result to the last, by the study's own log."""
-    times = [event.time for event in done.events() if event.type == "told"]
-    return (
-        f"{table.figure(1e6 * np.diff(times).mean())} ({table.figure(1e3 * max(np.diff(times)))})"
-    )
+    """From the first trial to the last result, by the study's own log."""
+    gaps = np.diff([event.time for event in done.events()])
+    mean = 1e6 * gaps.sum() / done.status()["complete"]
+    return f"{table.figure(mean)} ({table.figure(1e3 * gaps.max())})"
 
 
 def _minimize(d, **keywords):

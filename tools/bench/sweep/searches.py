@@ -8,7 +8,7 @@ import evostream as evo
 from evostream.strategies import registry
 from tools.bench import table
 from tools.bench.fuzzy import seven_by_seven
-from tools.bench.sweep.stopwatch import ripples, singly
+from tools.bench.stopwatch import ripples, singly
 
 SIZES, OUT = (2, 10, 100, 1000, 10_000), (1, 256)
 COLUMNS = [f"{d:,}" + f", {out} out" * (out > 1) for out in OUT for d in SIZES]

@@ -5,13 +5,14 @@ import itertools
 import json
 import math
 import time
+from multiprocessing import Pool
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from tools.bench.race.problems import SUITES
-from tools.bench.race.runners import RUNNERS
+from tools.bench.races.problems import SUITES
+from tools.bench.races.runners import RUNNERS
 
 TARGETS = (1e1, 1e0, 1e-1, 1e-2, 1e-4, 1e-6)
 SIGMA = 0.75  # of the log of a trial's run time
@@ -70,15 +71,22 @@ def run(name, race):
     return {"trace": trace, "trials": count, "cpu": time.process_time() - began}
 
 
-def kept(name, race):
+def _file(name, race):
+    return KEPT / name / ("-".join(map(str, race)) + ".json")
+
+
+def _keep(name, race):
+    (file := _file(name, race)).parent.mkdir(parents=True, exist_ok=True)
+    (draft := file.with_suffix(".draft")).write_text(json.dumps(run(name, race)))
+    draft.replace(file)
+
+
+def results(name, races):
     """Delete the folder `KEPT`, or a runner's part of it, to run its races again."""
-    file = KEPT / name / ("-".join(map(str, race)) + ".json")
-    if not file.exists():
-        file.parent.mkdir(parents=True, exist_ok=True)
-        draft = file.with_suffix(".draft")
-        draft.write_text(json.dumps(run(name, race)))
-        draft.replace(file)
-    return json.loads(file.read_text())
+    if missing := [(name, race) for race in races if not _file(name, race).exists()]:
+        with Pool() as pool:
+            pool.starmap(_keep, missing[::-1], 1)
+    return [json.loads(_file(name, race).read_text()) for race in races]
 
 
 def times(result, race):

@@ -1,1 +1,0 @@
-"""Races in virtual time: how soon each optimizer reaches a target with uneven workers."""
