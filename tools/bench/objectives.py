@@ -23,6 +23,8 @@ PROBLEMS = {  # the number of variables, and the reference point
     "dtlz7": (12, [1.1, 1.1, 10]),
     "welded_beam": (None, [40, 0.02]),
     "truss2d": (None, [0.06, 1.1e5]),
+    "carside": (None, [42, 4.5, 13]),
+    "kursawe": (None, [-14, 1]),
 }
 
 

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 SURE, POOR = 0.45, 0.68
 """Bounds on the model's error, as a share of the spread that it predicts among offspring."""
 SCREENED = 16  # samples for each one that goes out
+SETTLED = 0.02  # the deviation across a valley, as a share of the ranges
+CROWD = 8  # trials out, from which some can be spared for the optimum's close surroundings
 MAX_QUEUE = 512
 MAX_POINTS = 300  # in one fit, which then takes a few milliseconds
 
@@ -50,11 +52,21 @@ class Run(State):
         self.success, self.credit = 0.5, 1.0
         """How often the optimum has been a new best, and so how soon it goes out again."""
 
+    @property
+    def _bold(self) -> bool:
+        """Whether it has settled on a valley, so that haste no longer costs it a better one."""
+        gaussian = self.distribution.gaussian
+        return gaussian.sigma * gaussian.A.diagonal().min() < SETTLED and not self.problem.noisy
+
     def points(self, load: int) -> int:
-        """How many results the model is fitted to: half as many again as a quadratic needs."""
+        """How many results the model is fitted to: half as many again as a quadratic needs.
+
+        With many workers it can afford more, which show the trend beneath a rough cost.
+        """
         genome = self.problem.genome
         n = genome.numbers.stop + int((genome.levels[genome.choices] - 1).sum())
-        return min(self.averaging * max(3 * (n + 1) * (n + 2) // 4 + 18, 3 * load), MAX_POINTS)
+        spare = load if self._bold and not self.poor else 3 * load
+        return min(self.averaging * max(3 * (n + 1) * (n + 2) // 4 + 18, spare), MAX_POINTS)
 
     def _population(self, load: int) -> int:
         usual = max(3 * usual_population(self.problem.genome.size) // 4, load // 2, 4)
@@ -63,7 +75,7 @@ class Run(State):
     def _interval(self, load: int) -> int:
         """Results between steps. Large fits, and fits that are no help, are made less often."""
         large = self.points(load) ** 2 // 40_000 + 1 + self.problem.genome.size // 25
-        return max(large, load // 8, self.poor * self._population(load) // 3)
+        return max(large, load // 24, self.poor * self._population(load) // 3)
 
     def learn(self, genes: Array, scores: Array, optimal: Array, load: int) -> None:
         for row, score in enumerate(scores.tolist()):
@@ -72,13 +84,12 @@ class Run(State):
                 self.success += 0.25 * ((score < self.best) - self.success)
             if score < self.best:
                 self.best, self.improved_at = score, self.told
-                if optimal[row] and not self.problem.noisy:
+                if (optimal[row] and not self.problem.noisy) or (self._bold and not self.poor):
                     self.distribution.gaussian.m = genes[row, : self.distribution.n].copy()
         self.archive.add(genes, scores, genes[:, :0])
-        if (
-            extra := len(self.archive) - max(3 * self.points(load), 2 * self._population(load))
-        ) > 0:
-            self.archive.keep(np.arange(extra, len(self.archive)))
+        kept = max(3 * self.points(load), 9 * min(load, 100), 2 * self._population(load))
+        if len(self.archive) > kept:
+            self.archive.keep(np.arange(len(self.archive) - kept, len(self.archive)))
 
     def adopt(self, genes: Array, scores: Array, load: int) -> None:
         """Take in results from elsewhere. If they lead, the search moves to them."""
@@ -108,7 +119,7 @@ class Run(State):
         population, width = self._population(load), self.distribution.width()
         if width < 1e-12:
             return "tiny steps"
-        patience = 30 * self.problem.genome.size + 20 * population
+        patience = 30 * self.problem.genome.size + 10 * population
         if self.told - self.improved_at > patience and not self.problem.noisy:  # its best is luck
             return "stagnation"
         if len(self.archive) < (window := max(20, population)) or self.best > LARGEST:
@@ -119,7 +130,7 @@ class Run(State):
         at_resolution = width < 0.05 and spread <= 1e-12 * abs(self.best)
         if at_resolution or (width < 1e-5 and spread < 1e-10 * self.scale):
             return "converged"
-        return "outclassed" if spread < 0.2 * (self.best - record) else None
+        return "outclassed" if spread < self.best - record else None
 
     def take(self, rng: Generator, count: int) -> Array:
         """Rows like the queue's. When that runs out they are plain samples: nothing waits."""
@@ -144,7 +155,7 @@ class Run(State):
                 self._learn_from_results()
             if model:
                 with failure_allowed():
-                    self._refill(rng, model, min(max(wanted, self._interval(load)), MAX_QUEUE))
+                    self._refill(rng, model, min(max(wanted, self._interval(load)), MAX_QUEUE), load)
 
     def _consult(self, rng: Generator, load: int, generations: int) -> Model | None:
         """Fit the model, and let it rank offspring for as long as it is sure."""
@@ -184,9 +195,11 @@ class Run(State):
         self.distribution.update(genes[order], flat=scores[order[0]] == scores[order[-1]])
         self.distribution.gaussian.factor()
 
-    def _refill(self, rng: Generator, model: Model, count: int) -> None:
+    def _refill(self, rng: Generator, model: Model, count: int, load: int) -> None:
         each = max(2, min(SCREENED, MAX_QUEUE // count))
         samples = self._sample(rng, count * each)
+        if self._bold and load >= CROWD:
+            self._close_in(rng, model.optimum, samples.reshape(count, each, -1))
         hopes = model.predict(samples).hopes.reshape(count, each)
         picks = samples[hopes.argmin(axis=1) + each * np.arange(count)]
         self.queue = np.column_stack((picks, np.zeros(count)))
@@ -199,3 +212,13 @@ class Run(State):
         if self.credit >= 1 and not tried:
             self.credit, self.optimum = min(self.credit - 1, 0.5), optimum
             self.queue = np.vstack((np.append(optimum, 1.0), self.queue))
+
+    def _close_in(self, rng: Generator, optimum: Array, groups: Array) -> None:
+        """Move some groups of samples to around the optimum, at a fraction of their spread.
+
+        The first of them to come back says much of what the optimum's own result will.
+        """
+        n, mean = self.distribution.n, self.distribution.gaussian.m
+        near = rng.random(len(groups)) < (0.3 if self.poor else 0.6)
+        scales = 0.15 ** rng.uniform(0.5, 1.5, (np.count_nonzero(near), 1, 1))
+        groups[near, :, :n] = (optimum[:n] + scales * (groups[near, :, :n] - mean)).clip(0, 1)
