@@ -29,8 +29,9 @@ def uniform(rng: Generator, a: Array, b: Array) -> Array:
 def hux(rng: Generator, a: Array, b: Array) -> Array:
     """Half-uniform crossover (Eshelman, 1991): exactly half of the genes that differ."""
     differ = a != b
-    ranks = np.where(differ, rng.random(a.shape), 2.0).argsort(axis=1).argsort(axis=1)
-    return np.where(ranks < differ.sum(axis=1, keepdims=True) // 2, b, a)
+    keys = np.where(differ, rng.random(a.shape), 2.0)
+    middles = np.sort(keys, axis=1)[np.arange(len(a)), np.count_nonzero(differ, axis=1) // 2]
+    return np.where(keys < middles[:, None], b, a)
 
 
 def block(rng: Generator, a: Array, b: Array, shape: tuple[int, ...] = ()) -> Array:

@@ -1,6 +1,7 @@
 """Several objectives: trials to reach a peer's hypervolume, and the cost of a growing front."""
 
 import time
+import warnings
 from functools import cache
 from itertools import product
 from multiprocessing import Pool
@@ -68,6 +69,7 @@ def pymoo(name, seed, kind, size):
 def tpe(name, seed):
     import optuna
 
+    warnings.simplefilter("ignore")
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     posed, results = problem(name), []
     limits = (

@@ -155,7 +155,9 @@ class Run(State):
                 self._learn_from_results()
             if model:
                 with failure_allowed():
-                    self._refill(rng, model, min(max(wanted, self._interval(load)), MAX_QUEUE), load)
+                    self._refill(
+                        rng, model, min(max(wanted, self._interval(load)), MAX_QUEUE), load
+                    )
 
     def _consult(self, rng: Generator, load: int, generations: int) -> Model | None:
         """Fit the model, and let it rank offspring for as long as it is sure."""

@@ -3,6 +3,7 @@
 A model of the objectives and constraints is evolved against for some generations, and what goes
 out is what promises to add most to the front, by the additive ε indicator (Zitzler and Künzli,
 2004). Offspring that owe nothing to the model go out too, and take over as far as they do better.
+Among them are changes to one gene of one good point, which make headway on rugged costs.
 """
 
 from __future__ import annotations
@@ -28,10 +29,11 @@ if TYPE_CHECKING:
     from numpy.random import Generator
 
 MOST = 40  # members, if all are non-dominated
-FITTED = 200  # results in the model
+FITTED, FIRST = 200, 40  # results in the model; the first of all stay, as they are spread widely
 GENERATIONS, OFFSPRING, SURVIVORS = 10, 60, 40
 LAST_MODELLED = 5000  # results, after which trials are taken to be cheap
-PLAIN, MODELLED, REGULAR = 1, 2, 3  # memos
+PLAIN, MODELLED, REGULAR, CLIMBING = 1, 2, 3, 4  # memos
+FAVOUR = np.array([1, 4, 1, 1])  # the model's picks are the more evenly spread, for the same gain
 
 
 class Screening(Ranked):
@@ -39,10 +41,12 @@ class Screening(Ranked):
 
     def begin(self) -> None:
         self.samples = Samples(self.problem)
-        self.gains = np.array([0.0, 0.1, 0.3, 0.1])
-        """By memo, how often a trial has lately joined the front."""
+        self.gains = np.array([0.0, 0.1, 0.3, 0.1, 0.1])
+        """By memo, how much a trial has lately done for the front."""
         self.promised = np.empty((0, self.problem.objectives))
         self.out = 0
+        self.climber = Pool(self.problem.genome.size, self.members.traits.shape[1])
+        """A result that gives way only to one that dominates it, so that gains add up in it."""
 
     def propose(self, rng: Generator, wanted: int, out: int) -> Proposal:
         self.out = out
@@ -51,29 +55,43 @@ class Screening(Ranked):
     def learn(self, rng: Generator, results: Results) -> None:
         if self.told < LAST_MODELLED:
             self.samples.take_in(results)
-            self.samples.keep(np.arange(len(self.samples))[-FITTED:])
+            rows = np.arange(len(self.samples))
+            self.samples.keep(rows[(rows < FIRST) | (rows >= len(rows) - FITTED + FIRST)])
         super().learn(rng, results)
 
     def admit(self, rng: Generator, newcomers: Pool) -> None:
         members, sources = self.members, newcomers.traits[:, -1].astype(int).tolist()
+        old = len(members)
+        self._promote(newcomers)
         members.absorb(newcomers)
-        beaten = dominance.dominates(self.costs, members.scores).sum(axis=0)
+        beats = dominance.dominates(self.costs, members.scores)
+        beaten = beats.sum(axis=0)
         keys = dominance.standing(self.costs, members.scores, self.size)
         kept = keys.argsort(kind="stable")[: self.size]
         if len(front := np.flatnonzero(beaten == 0)) > self.size:
             shares = dominance.scaled(self.costs, beaten == 0)[front]
             gaps = dominance.shortfalls(shares, shares)
             kept = front[dominance.thin(gaps, max(self.size, MOST))]
-        gained = np.isin(np.arange(len(members)), kept) & (beaten == 0)
-        for source, gain in zip(sources, gained[-len(sources) :].tolist()):
-            self.gains[source] += 0.04 * (gain - self.gains[source])
+        # Moving the front on is worth more than filling it in.
+        joined = np.isin(np.arange(old, len(members)), kept) & (beaten[old:] == 0)
+        ousted = (beats[old:, :old] & ~beats[:old, :old].any(axis=0)).sum(axis=1)
+        for source, gain in zip(sources, (joined * (1 + 3 * np.minimum(ousted, 5))).tolist()):
+            self.gains[source] += 0.025 * (gain - self.gains[source])
         self.retain(kept, keys)
+
+    def _promote(self, newcomers: Pool) -> None:
+        rivals, leader = self.climber, 0
+        rivals.add(newcomers.genes, newcomers.scores, newcomers.traits)
+        for row, beats in enumerate(dominance.dominates(rivals.traits[:, :-1], rivals.scores)):
+            leader = row if beats[leader] else leader
+        self.climber = rivals.only(leader)
 
     def breed(self, rng: Generator, count: int) -> Proposal:
         count = max(count if self.out > count else 0, 3 + min(self.told // 100, 20), self.out // 4)
-        odds = (self.gains[1:] + 0.01) ** 2
-        memos = 1 + selection.spin(rng, odds / odds.sum() + 0.06, count)
+        odds = FAVOUR * (self.gains[1:] + 0.01) ** 2
+        memos = 1 + selection.spin(rng, odds / odds.sum() + 0.03, count)
         genes = super().breed(rng, count)[0]
+        genes[memos == CLIMBING] = self._climb(rng, int(np.count_nonzero(memos == CLIMBING)))
         with failure_allowed(), one_thread(FITTED):
             if len(self.members) >= 10:
                 genes[memos == REGULAR] = self._regular(rng, genes[memos == REGULAR])
@@ -82,6 +100,17 @@ class Screening(Ranked):
                 picks = self._pick(*self._evolve(rng), len(rows))
                 genes[rows[: len(picks)]] = picks
         return genes, memos[:, None].astype(float)
+
+    def _climb(self, rng: Generator, count: int) -> Array:
+        """The climber with one gene moved: by two members' difference, to one's, or at random."""
+        genes, rows = self.climber.genes[[0] * count], np.arange(count)
+        places = selection.indices(rng, genes.shape[1], count)
+        a, b = self.members.genes[selection.indices(rng, len(self.members), (2, count)), places]
+        roll, own = rng.random(count), genes[rows, places]
+        steps = np.where(roll < 0.45, a - b, a - own) * (roll < 0.65)
+        blind = 10 ** rng.uniform(-2.1, -0.5, count) * rng.standard_normal(count)
+        genes[rows, places] = reals.reflect(own + np.where(steps != 0, steps, blind))
+        return genes
 
     def _regular(self, rng: Generator, genes: Array) -> Array:
         """Offspring drawn towards the sheet, of one dimension less than there are objectives, that

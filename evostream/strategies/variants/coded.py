@@ -44,9 +44,10 @@ class Cataclysmic(Population):
         bits = code.encode(self.members.genes)
         while not self.refill:
             a, b = bits[selection.indices(rng, len(bits), (2, max(count, self.size)))]
-            if (apart := (a != b).sum(axis=1) / 2 > self.threshold).any():  # no incest
+            halves = np.count_nonzero(a != b, axis=1) / 2
+            if (apart := halves > self.threshold).any():  # no incest
                 return code.decode(strings.hux(rng, a[apart][:count], b[apart][:count])), None
-            self._tire(1)
+            self._tire(math.floor(self.threshold - halves.max()) + 1)  # all that would be barren
         self.refill = max(self.refill - count, 0)
         return code.decode(strings.flip(rng, bits[[0] * count], 0.35)), None
 

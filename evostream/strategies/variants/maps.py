@@ -22,6 +22,8 @@ from evostream.strategies.parts.population import Population, Recipe
 if TYPE_CHECKING:
     from numpy.random import Generator
 
+MOST = 120  # nodes, unless more are asked for, as each trial costs a pass over them all
+
 
 class Gas(Population):
     """The one member is the best so far. Nodes are offsets from it."""
@@ -37,7 +39,9 @@ class Gas(Population):
         genome = self.problem.genome
         if not len(self.nodes) or np.abs(self.nodes).max() < 1e-12:
             self.reasons += ["tiny steps"] * bool(len(self.nodes))
-            self.nodes = 0.2 * rng.standard_normal((max(self.size, 3 * genome.size), genome.size))
+            self.nodes = 0.2 * rng.standard_normal(
+                (max(self.size, min(3 * genome.size, MOST)), genome.size)
+            )
         mixes = rng.standard_normal((max(count // 4, 1), len(self.nodes))) / len(self.nodes) ** 0.5
         steps = mixes @ self.nodes
         blind = rng.random(len(steps)) < 0.15  # or a direction that the nodes lose is lost for good
@@ -72,7 +76,7 @@ class Ring(Gas):
 
 @dataclass(frozen=True)
 class GasES(Recipe):
-    """`population` is the least number of nodes. There are three or more for each parameter."""
+    """`population` is the least number of nodes. There are three a parameter, up to 120."""
 
     population: int = setting(10, 4, 2000, whole=True)
 
