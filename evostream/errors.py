@@ -55,6 +55,10 @@ class StorageError(Error):
     code = 8
 
 
+class Damaged(StorageError):
+    """The file is a study's, but part of it makes no sense."""
+
+
 class Locked(StorageError):
     """Another writer has the study file. `address` is where it serves, if it does."""
 
@@ -67,6 +71,10 @@ class Disconnected(Error):
     """The server stayed out of reach, or its address now belongs to another study."""
 
     code = 9
+
+
+class Replaced(Disconnected):
+    """The address now belongs to another study, so there is no use in trying again."""
 
 
 class Finished(Error):

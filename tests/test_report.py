@@ -116,7 +116,7 @@ def test_every_kind_of_parameter_and_extreme_values_make_a_page():
     study = evo.Study(space | {"k": evo.Int(2, 2)})
     for value in (1e308, -1e308, 0.0):
         study.tell(study.ask(), value)
-    assert "size of f" in pages.html(pages.contents(Ledger.of(study)))
+    assert "size of f" in pages.html(pages.contents(Ledger.of(study), "title"))
 
 
 def test_watch_shows_the_trend_the_workers_and_the_failures_as_plain_text():
@@ -138,3 +138,12 @@ def test_watch_shows_the_trend_the_workers_and_the_failures_as_plain_text():
         with started("-m", "evostream", "watch", "s.evo", "--every", 0.05) as process:
             study.edit(budget=31)
             assert "finished (budget)" in process.communicate(timeout=60)[0]
+
+
+def test_the_best_so_far_leaves_out_what_an_edit_has_put_outside_the_space():
+    study = evo.Study(XY)
+    for x, value in ((1, 9.0), (4, 1.0), (2, 5.0)):
+        study.add({"x": x, "y": 0}, value)
+    study.edit(space={"x": evo.Float(0, 3)})
+    traces = {trace.name: trace for trace in evo.report.figures(study)["convergence"].data}
+    assert traces["best so far"].y == (9, 5, 5)

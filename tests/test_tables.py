@@ -1,4 +1,5 @@
 import csv
+import itertools
 import json
 import math
 from pathlib import Path
@@ -8,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evostream as evo
-from evostream.tables import export, frame, ingest
+from evostream.tables import columns, export, frame, ingest
 from tests.rig import XY, bowl, cli, cli_json, plain, served, solve, write_spec
 from tools.trust.stored import SYSTEM
 
@@ -205,3 +206,21 @@ def test_json_lines_and_a_frame_have_every_trial():
     assert (table.value.min(), table.reason[3]) == (study.best_value, "stuck")
     with pytest.raises(evo.Invalid, match=r"ends in \.csv or \.jsonl"):
         export(study, "s.evo")
+
+
+def test_a_header_alone_imports_nothing():
+    assert imported(CLEAN.partition("\n")[0])[1]["added"] == 0
+
+
+def test_thousands_of_columns_or_choices_take_no_more_work_than_their_cells(monkeypatch):
+    space = {f"x{k}": evo.Float(0, 1) for k in range(3000)} | {"c": evo.Categorical(range(3000))}
+    study = evo.minimize(lambda c, **_: c, space, strategy="random", budget=4)
+    calls = itertools.count()
+    for module, name in ((columns, "key"), (json, "dumps")):
+        plain_call = getattr(module, name)
+        monkeypatch.setattr(
+            module, name, lambda *a, f=plain_call, **k: (next(calls), f(*a, **k))[1]
+        )
+    export(study, "out.csv")
+    ingest(fresh := evo.Study(space), "out.csv")
+    assert next(calls) < 100 * 3000 and outcomes(fresh) == outcomes(study)

@@ -29,6 +29,8 @@ def about(subject: str) -> Iterator[None]:
 
 def number(value: Any, name: str) -> float:
     """Any real number, NaN and infinity included."""
+    if type(value) is float:
+        return value
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, float | int | Real):
@@ -112,7 +114,8 @@ def table(value: Any, known: Collection[str], name: str) -> Mapping[str, Any]:
     if not isinstance(value, Mapping):
         raise Invalid(f"expected {name}s by name, got {show(value)}")
     for key in value:
-        one_of(key, known, name)
+        if key not in known:
+            one_of(key, known, name)
     return value
 
 
@@ -124,6 +127,8 @@ def listing(items: Iterable[object], most: int = 20) -> str:
 
 def plain(value: Any, depth: int = 0) -> Any:
     """A copy made of what JSON and MessagePack both hold."""
+    if type(value) is float:
+        return value
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if value is None or isinstance(value, float):

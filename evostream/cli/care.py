@@ -11,14 +11,8 @@ from evostream.basics import checks
 from evostream.cli.output import say
 from evostream.cli.target import Target
 from evostream.core import settings
-from evostream.errors import Invalid, StorageError
+from evostream.errors import Damaged
 from evostream.study import Study
-
-
-def _on_file(text: str) -> Target:
-    if (target := Target(text)).address:
-        raise Invalid(f"give a spec or a study file, not the address {text}")
-    return target
 
 
 @click.command()
@@ -28,21 +22,19 @@ def verify(target: str, salvage: Path | None) -> None:
     """Check a study file from end to end. It may be in use, and is never changed."""
     from evostream.storage import care
 
-    found = _on_file(target)
+    found = Target(target)
     if salvage:
         spare = settings.create(found.spec.space, found.spec.keywords)[0] if found.spec else None
-        saved = care.salvage(found.path, salvage, spare)
+        saved = care.salvage(found.file, salvage, spare)
         if saved["doubtful"]:
             say(f"left out trials {checks.listing(saved['doubtful'])}, which are garbled")
         print(f"saved {saved['results']} results to {salvage}, from trials up to {saved['of'] - 1}")
         return
     try:
-        counts = care.verify(found.path)
-    except StorageError as error:
-        if "damaged" not in str(error):
-            raise
+        counts = care.verify(found.file)
+    except Damaged as error:
         mend = f"evostream verify {shlex.quote(target)} --salvage NEW.evo"
-        raise StorageError(f"{error}. To save what is left, run: {mend}") from None
+        raise Damaged(f"{error}. To save what is left, run: {mend}") from None
     print(f"{found.path} is sound: {counts['trials']} trials, {counts['events']} events")
 
 
@@ -51,6 +43,6 @@ def verify(target: str, salvage: Path | None) -> None:
 @click.argument("file", type=Path)
 def backup(target: str, file: Path) -> None:
     """Copy a study to FILE, safely, while it runs."""
-    with Study.open(_on_file(target).path, readonly=True) as study:
+    with Study.open(Target(target).file, readonly=True) as study:
         study.backup(file)
     say(f"wrote {file}")

@@ -12,6 +12,7 @@ from evostream.basics.files import to_json
 from evostream.cli import output
 from evostream.cli.output import json_option, spell
 from evostream.cli.target import Target, reconnect_option
+from evostream.core.record import STATES
 from evostream.core.settings import signs
 from evostream.core.views import best_map, trial_map
 from evostream.errors import Error
@@ -19,8 +20,6 @@ from evostream.study import Study
 
 if TYPE_CHECKING:
     from evostream.net.client import Client
-
-STATES = ("pending", "complete", "failed", "lost", "retracted")
 
 
 @click.command()

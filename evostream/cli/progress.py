@@ -7,35 +7,36 @@ from datetime import timedelta
 from time import monotonic
 from typing import Any, Self
 
-from rich.console import Console
-from rich.progress import BarColumn, TextColumn
-from rich.progress import Progress as Bar
-
 from evostream.cli.output import say
 
 LINE_EVERY = 10.0  # seconds
+
+
+def _bar(budget: int | None) -> Any:
+    from rich import console, progress  # late, as that takes longer than many a whole run
+
+    columns = progress.BarColumn(24), progress.TextColumn("{task.description}", markup=False)
+    screen = console.Console(stderr=True)
+    bar = progress.Progress(*columns, console=screen, redirect_stdout=False, refresh_per_second=4)
+    bar.add_task("", total=budget)
+    return bar
 
 
 class Progress:
     def __init__(self, status: dict[str, Any]) -> None:
         self._began, self._spent = monotonic(), status["spent"]
         self._next_line, self._said = self._began + LINE_EVERY, ""
-        columns = BarColumn(24), TextColumn("{task.description}", markup=False)
-        self._bar = Bar(
-            *columns, console=Console(stderr=True), redirect_stdout=False, refresh_per_second=4
-        )
-        self._task = self._bar.add_task("", total=status["budget"])
-        self._live = sys.stderr.isatty()
+        self._bar = _bar(status["budget"]) if sys.stderr.isatty() else None
         self._text = ""
         self.show(status)
 
     def __enter__(self) -> Self:
-        if self._live:
+        if self._bar:
             self._bar.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._live:
+        if self._bar:
             self._bar.stop()
         elif self._text != self._said:
             say(self._text)
@@ -57,7 +58,8 @@ class Progress:
             left = (now - self._began) / (spent - self._spent) * (budget - spent)
             parts.append(f"{timedelta(seconds=round(min(left, 1e9)))} left")
         self._text = ", ".join(parts)
-        self._bar.update(self._task, completed=spent, description=self._text)
-        if not self._live and now >= self._next_line and parts[0] != self._said.partition(",")[0]:
+        if self._bar:
+            self._bar.update(self._bar.task_ids[0], completed=spent, description=self._text)
+        elif now >= self._next_line and parts[0] != self._said.partition(",")[0]:
             self._next_line, self._said = now + LINE_EVERY, self._text
             say(self._text)

@@ -33,9 +33,11 @@ def listen_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def check_address(listen: str, trusted_network: bool) -> None:
     """To be called before any file is made."""
+    from evostream.net import tls
     from evostream.net.listen import resolve
 
-    resolve(address.parse(listen), address.token(None), trusted_network)
+    if resolve(address.parse(listen), address.token(None), trusted_network).tls:
+        tls.serving()
 
 
 def until_stopped(subject: Any, listen: str, trusted_network: bool) -> None:

@@ -28,7 +28,7 @@ def _params(words: Sequence[str], space: Space) -> dict[str, Any]:
             raise Invalid(f"write NAME=VALUE, such as kp=1.5; got {checks.show(word)}")
         parameter = space.parameters[checks.one_of(name.strip(), space.parameters, "parameter")]
         with checks.about(name):
-            params[name.strip()] = cells.read(text.strip(), parameter)
+            params[name.strip()] = cells.reader(parameter)(text.strip())
     return params
 
 

@@ -40,9 +40,8 @@ class Target:
         """`controller` allows the address of one."""
         self.text, self._controller = text, controller
         self.address = text if "://" in text else None
-        self.spec = (
-            spec.read(Path(text)) if not self.address and text.lower().endswith(".toml") else None
-        )
+        is_spec = not self.address and text.lower().endswith(".toml")
+        self.spec = spec.read(Path(text)) if is_spec else None
         self.path = self.spec.path if self.spec else Path(text)
         if not self.address and re.fullmatch(r"[\w.-]+:\d+", text) and not self.path.exists():
             raise Invalid(f"an address starts with its scheme: tcp://{text}")
@@ -55,6 +54,13 @@ class Target:
             client.close()
             raise Invalid(f"{address} serves a controller, which has no trials")
         return client
+
+    @property
+    def file(self) -> Path:
+        """For commands to which an address is of no use."""
+        if self.address:
+            raise Invalid(f"give a spec or a study file, not the address {self.address}")
+        return self.path
 
     @property
     def started(self) -> bool:
@@ -93,17 +99,13 @@ class Target:
 
     def own(self) -> Study:
         """The study file, with its lock."""
-        if self.address:
-            raise Invalid(f"give a spec or a study file, not the address {self.address}")
         deadline = time.monotonic() + LOCK_PATIENCE
         while True:
             try:
-                if self.spec:
-                    with self._advising():
-                        return Study(
-                            self.spec.space.parameters, path=self.path, **self.spec.keywords
-                        )
-                return Study.open(self.path)
+                if not self.spec:
+                    return Study.open(self.file)
+                with self._advising():
+                    return Study(self.spec.space.parameters, path=self.file, **self.spec.keywords)
             except Locked as locked:
                 if locked.address:
                     raise

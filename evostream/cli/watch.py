@@ -9,10 +9,10 @@ from pathlib import Path
 
 import click
 
-from evostream.basics import extras, files
+from evostream.basics import extras
 from evostream.cli.output import say
 from evostream.cli.target import Target, reconnect_option
-from evostream.errors import Disconnected, Invalid
+from evostream.errors import Disconnected, Invalid, Replaced
 
 
 def _title(target: Target) -> str:
@@ -39,9 +39,9 @@ def watch(target: str, once: bool, every: float) -> None:
             trouble, seq = "", screen.ledger.seq
             try:
                 screen.update(source)
+            except Replaced:
+                raise
             except Disconnected as error:
-                if "another study" in str(error):
-                    raise
                 trouble = f"{error}; trying again"
             live.update(screen.render(trouble), refresh=True)
             if once or screen.ledger.status.get("finished"):
@@ -63,14 +63,13 @@ def watch(target: str, once: bool, every: float) -> None:
 @reconnect_option
 def report(target: str, output: str, reconnect: float) -> None:
     """Write a page of charts, as one file that needs no network."""
-    from evostream.report import page
-    from evostream.report.ledger import Ledger
+    from evostream.report import write
 
     if Path(output).suffix.lower() not in (".html", ".htm"):
         raise Invalid(f"the name of a report ends in .html, and {output} does not")
     found = Target(target)
     with found.read(reconnect=reconnect) as source:
-        files.write(output, page.html(page.contents(Ledger.of(source), _title(found))))
+        write(source, output, title=_title(found))
     say(f"wrote {output}")
 
 

@@ -16,7 +16,9 @@ from __future__ import annotations
 
 import sys
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 from evostream.core import edits
@@ -114,6 +116,12 @@ class Books:
 
     def holds(self, point: bytes) -> bool:
         return not self.reshaped or self.space.holds(point)
+
+    def within(self) -> Iterator[Record]:
+        """The trials that lie in the space as it is now."""
+        for page in self.history.pages():
+            points = [row[0][POINT] for row in page]
+            yield from map(read, compress(page, self.space.hold(points)) if self.reshaped else page)
 
     def rating(self, record: Record) -> tuple[float, Any]:
         return rate(record.value, self.gauged(record.constraints), self.signs)
@@ -356,9 +364,7 @@ class Books:
         self._new_search()
         most = RELEARN_LIVE if self.guard else min(RELEARN, 10**7 // self.space.genome.size)
         recent: deque[Record] = deque(maxlen=most)
-        for record in self.history.records():
-            if not self.holds(record.point):
-                continue
+        for record in self.within():
             # A trial that was lost before the space became finite is not waiting to go out again.
             if record.state != "retracted" and (
                 record.state != "lost" or record.point in self.queue

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 from evostream.core.record import Entry, Record, Row, read
 from evostream.errors import UnknownTrial
@@ -40,9 +41,11 @@ class History:
             for id in ids
         ]
 
+    def pages(self) -> Iterator[list[Row]]:
+        return map(self.page, range(0, self.count, self.page_size))
+
     def rows(self) -> Iterator[Row]:
-        for first in range(0, self.count, self.page_size):
-            yield from self.page(first)
+        return chain.from_iterable(self.pages())
 
     def records(self) -> Iterator[Record]:
         return map(read, self.rows())

@@ -19,6 +19,7 @@ from evostream.errors import Conflict, Invalid
 from evostream.space import Space
 
 KEYS = ("row", "id", "params", "value", "constraints", "applied", "metrics", "reason")
+OPEN = ("pending", "lost")
 
 
 class Result(NamedTuple):
@@ -33,6 +34,10 @@ class Result(NamedTuple):
     applied: Any
     metrics: dict[str, Any] | None
     reason: str
+
+
+Step = tuple[int | bytes, Result]
+"""The id of a trial to tell or the point of one to add, and its result."""
 
 
 def result(given: Any, place: int, space: Space, objectives: Objectives) -> Result:
@@ -64,9 +69,11 @@ def _rounds_to(exact: float, written: float, most: float) -> bool:
 
 
 def _is_for(found: Result, record: Record, space: Space) -> bool:
+    if record.point == found.point:
+        return True
     exact, written = space.values([record.point, found.point]).tolist()
     slack = (0.02 * (axis.high - axis.low) for _, axis in space.axes)
-    return record.point == found.point or all(map(_rounds_to, exact, written, slack))
+    return all(map(_rounds_to, exact, written, slack))
 
 
 def _check_repeat(found: Result, record: Record) -> None:
@@ -80,79 +87,86 @@ def _check_repeat(found: Result, record: Record) -> None:
         )
 
 
-def merge(engine: Engine, now: float, results: list[Result]) -> dict[str, Any]:
-    space, records = engine.space, list(engine.history.records())
-    if space.structures:  # many points stand for the same structure, and a table has the plainest
-        records = [
-            r._replace(point=space.point(space.listed(space.params(r.point)), r.point))
-            for r in records
-        ]
-    own = {
-        r: records[found.id]
-        for r, found in enumerate(results)
-        if found.id is not None
-        and found.id < len(records)
-        and _is_for(found, records[found.id], space)
-    }
-    # A point that was measured again may have come to lie under another id.
+def _records(engine: Engine) -> list[Record]:
+    space, records = engine.space, engine.history.records()
+    if not space.structures:
+        return list(records)
+    # Many points stand for the same structure, and a table has the plainest.
+    return [
+        r._replace(point=space.point(space.listed(space.params(r.point)), r.point)) for r in records
+    ]
+
+
+def _owners(results: list[Result], records: list[Record], space: Space) -> list[int | None]:
+    """For each row, the id of the trial that it belongs to, if any."""
     stored = {(record.point, repr(record.value)) for record in records}
-    for place, record in list(own.items()):
-        found = results[place]
-        if (
-            record.state == "complete"
-            and record.value != found.value
-            and (found.point, repr(found.value)) in stored
-        ):
-            del own[place]
-    batch = any(record.state == "pending" for record in own.values())
-    claimed = {record.id for record in own.values()}
-    known = Counter(
-        (r.point, repr(r.value))
-        for r in records
-        if r.id not in claimed and r.state not in ("pending", "lost")
-    )
-    steps: list[tuple[int | bytes, Result]] = []
-    report: dict[str, Any] = {"told": 0, "added": 0, "duplicate": 0, "skipped": []}
-    for place, found in enumerate(results):
-        if place in own:
-            record = records[own[place].id]
-            if record.state in ("pending", "lost"):
-                steps.append((record.id, found))
-                state: Any = "failed" if found.value is None else "complete"
-                records[record.id] = record._replace(
-                    state=state, value=found.value, reason=found.reason
-                )
-            else:
-                _check_repeat(found, record)
-                report["duplicate"] += 1
-            continue
-        if batch and found.id in engine.pending:
+
+    def owner(found: Result) -> int | None:
+        if found.id is None or found.id >= len(records):
+            return None
+        record = records[found.id]
+        # A point that was measured again may have come to lie under another id.
+        moved = record.state == "complete" and record.value != found.value
+        moved = moved and (found.point, repr(found.value)) in stored
+        return found.id if not moved and _is_for(found, record, space) else None
+
+    return list(map(owner, results))
+
+
+def _valid_point(engine: Engine, found: Result, inside: bool) -> bytes:
+    point, space = found.point, engine.space
+    if not inside or len(found.params) < len(space.parameters):
+        point = space.point(found.params)  # which says why not, or else mends rounding
+    if engine.linear:
+        engine.linear.check(point)
+    return point
+
+
+def _plan(engine: Engine, results: list[Result], report: dict[str, Any]) -> list[Step]:
+    """What there is to record. The other rows are counted in the report."""
+    records = _records(engine)
+    owners = _owners(results, records, engine.space)
+    claimed, steps = {id for id in owners if id is not None}, list[Step]()
+    batch = any(records[id].state == "pending" for id in claimed)
+    unclaimed = (r for r in records if r.id not in claimed and r.state not in OPEN)
+    known = Counter((record.point, repr(record.value)) for record in unclaimed)
+    for found, id, inside in zip(results, owners, engine.space.hold([r.point for r in results])):
+        if id is not None and records[id].state in OPEN:
+            steps.append((id, found))
+            state: Any = "failed" if found.value is None else "complete"
+            records[id] = records[id]._replace(state=state, value=found.value, reason=found.reason)
+        elif id is not None:
+            _check_repeat(found, records[id])
+            report["duplicate"] += 1
+        elif batch and found.id in engine.pending:
             raise Invalid(
                 f"row {found.row}: trial {found.id} went out with other params; put them back, or "
                 "empty its id to add the row as a new result"
             )
-        try:
-            point = found.point
-            if len(found.params) < len(space.parameters) or not space.holds(point):
-                point = space.point(found.params)  # which says why not, or else mends rounding
-            if engine.linear:
-                engine.linear.check(point)
-        except Invalid as error:
-            report["skipped"].append({"row": found.row, "reason": str(error)})
-            continue
-        if known[key := (point, repr(found.value))]:
-            known[key] -= 1
-            report["duplicate"] += 1
         else:
-            steps.append((point, found))
+            try:
+                point = _valid_point(engine, found, inside)
+            except Invalid as error:
+                report["skipped"].append({"row": found.row, "reason": str(error)})
+                continue
+            if known[key := (point, repr(found.value))]:
+                known[key] -= 1
+                report["duplicate"] += 1
+            else:
+                steps.append((point, found))
+    return steps
 
-    complete = [found for _, found in steps if found.value is not None]
-    count = engine.constraints or max(
-        (len(found.constraints or ()) for found in complete), default=0
-    )
-    for found in complete:
-        with checks.about(f"row {found.row}"):
-            engine.check_count(len(found.constraints or ()), count)
+
+def merge(engine: Engine, now: float, results: list[Result]) -> dict[str, Any]:
+    report: dict[str, Any] = {"told": 0, "added": 0, "duplicate": 0, "skipped": []}
+    steps = _plan(engine, results, report)
+    counts = {}  # the first row with each number of constraints
+    for _, found in reversed(steps):
+        if found.value is not None:
+            counts[len(found.constraints or ())] = found.row
+    for count, row in counts.items():
+        with checks.about(f"row {row}"):
+            engine.check_count(count, engine.constraints or max(counts))
 
     for where, found in steps:
         id = where if isinstance(where, int) else engine.history.count

@@ -17,12 +17,8 @@ SUPPORT = 4  # worse results that must lie around one, or it is just a stray sam
 
 def find(books: Books, radius: float) -> list[Record]:
     """Those that no better result is near, best first."""
-    space, records = books.space, books.history.records()
-    rated = (
-        (books.rating(r)[0], r.id, r)
-        for r in records
-        if r.state == "complete" and books.holds(r.point)
-    )
+    space = books.space
+    rated = ((books.rating(r)[0], r.id, r) for r in books.within() if r.state == "complete")
     most = max(min(CONSIDERED, 10**7 // space.genome.size), 1)
     best = [record for score, _, record in heapq.nsmallest(most, rated) if score <= LARGEST]
     if not best:

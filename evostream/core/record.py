@@ -6,9 +6,10 @@ are, and the garbage collector stops looking at them, so a long history slows no
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 TrialState = Literal["pending", "complete", "failed", "lost", "retracted"]
+STATES: tuple[TrialState, ...] = get_args(TrialState)
 Value = float | list[float]
 
 Holder = tuple[int, str | None, float | None, str | None]
@@ -51,7 +52,7 @@ TIME, ID, POINT, HOLDER, FALLBACK = 1, 2, 3, 4, 6
 Row = tuple[Entry, Entry | None, bool]
 """A trial: its opening entry, its closing entry, and whether it has been retracted."""
 
-_STATES: dict[str, TrialState] = {"told": "complete", "failed": "failed", "lost": "lost"}
+_ENDINGS: dict[str, TrialState] = {"told": "complete", "failed": "failed", "lost": "lost"}
 
 
 class Record(NamedTuple):
@@ -80,10 +81,10 @@ def read(row: Row) -> Record:
     known = (opened[ID], opened[POINT], opened[HOLDER], opened[0] == "added", fallback(opened))
     if closed is None:
         return Record(*known)
-    timed = opened[0] == "asked" and closed[0] != "lost"
-    return Record(
-        *known,
-        "retracted" if retracted else _STATES[closed[0]],
-        max(closed[TIME] - opened[TIME], 0.0) if timed else None,
-        **dict(zip(DETAILS[closed[0]], closed[3:])),
-    )
+    kind = closed[0]
+    state = "retracted" if retracted else _ENDINGS[kind]
+    timed = opened[0] == "asked" and kind != "lost"
+    seconds = max(closed[TIME] - opened[TIME], 0.0) if timed else None
+    if kind == "told":  # whose details are the next fields, in order
+        return Record(*known, state, seconds, *closed[3:])
+    return Record(*known, state, seconds, **dict(zip(DETAILS[kind], closed[3:])))

@@ -5,9 +5,11 @@ A *map* is one of them as plain data, for the wire and for JSON.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, fields
+from functools import cache
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from evostream.basics import checks
@@ -129,13 +131,18 @@ def trial(record: Record, space: Space, objectives: Objectives) -> Trial:
     )
 
 
-def make_event(known: dict[str, Any]) -> Event:
-    """The event of `known["type"]`, with those of the entries that it has fields for."""
+@cache
+def _maker(type: str) -> tuple[Callable[..., Event], Callable[[dict[str, Any]], Any]]:
     from evostream import events  # imported late: making its classes takes some milliseconds
 
-    kind = getattr(events, known["type"].capitalize())
-    event: Event = kind(*(known[name] for name in kind.__match_args__))
-    return event
+    kind = getattr(events, type.capitalize())
+    return kind, itemgetter(*kind.__match_args__)
+
+
+def make_event(known: dict[str, Any]) -> Event:
+    """The event of `known["type"]`, with those of the entries that it has fields for."""
+    kind, pick = _maker(known["type"])
+    return kind(*pick(known))
 
 
 def event(seq: int, entry: Entry, space: Space, objectives: Objectives) -> Event:

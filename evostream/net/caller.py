@@ -14,7 +14,7 @@ from threading import get_ident
 from typing import Any, Protocol, TypeVar
 
 from evostream.basics.logs import log
-from evostream.errors import Disconnected, ProtocolError, StorageError
+from evostream.errors import Disconnected, ProtocolError, Replaced, StorageError
 from evostream.net import protocol
 from evostream.net.address import Address
 
@@ -186,7 +186,7 @@ class Caller:
         if not isinstance(info, dict) or info.get("protocol") != protocol.VERSION:
             raise ProtocolError(f"{self.address} does not speak protocol {protocol.VERSION}")
         if self.info and self.info["study_id"] != info["study_id"]:
-            raise Disconnected(f"{self.address} now serves another study")
+            raise Replaced(f"{self.address} now serves another study")
         self.info.update(info)
 
     async def _drop_idle(self) -> None:

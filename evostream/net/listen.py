@@ -15,7 +15,6 @@ from anyio.abc import ByteStream, SocketAttribute
 
 from evostream.basics import extras
 from evostream.errors import Error, Invalid
-from evostream.net import tls
 from evostream.net.address import Address
 
 
@@ -48,8 +47,6 @@ def resolve(address: Address, token: str | None, trusted_network: bool) -> Addre
                 "you trust the network say so with --trusted-network "
                 "(trusted_network=True in Python)"
             )
-    if address.tls:
-        tls.serving()
     return address._replace(host=host)
 
 

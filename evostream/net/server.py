@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 import socket
+import ssl
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from time import monotonic
@@ -39,14 +40,19 @@ class Server:
     """A running server. `address` has the real port."""
 
     def __init__(
-        self, served: service.Service, address: str, token: str | None, tasks: TaskGroup
+        self,
+        served: service.Service,
+        address: str,
+        token: str | None,
+        context: ssl.SSLContext | None,
+        tasks: TaskGroup,
     ) -> None:
         self.address = address
         self._served, self._tasks = served, tasks
         self._desk = Desk(served, token)
         self._streams: dict[Peer, tuple[ByteStream, anyio.Lock]] = {}
         self._running = True
-        self._tls = tls.serving() if addresses.parse(address).tls else None
+        self._tls = context
 
     async def events(self, since: int = 1) -> AsyncIterator[Event]:
         """The events from seq `since` on, until the study is finished with no trial out."""
@@ -74,10 +80,8 @@ class Server:
             self._tasks.start_soon(self._attend, stream, wired)
 
     async def _attend(self, stream: ByteStream, wired: bool) -> None:
-        peer, name = (
-            self._desk.greet(),
-            stream.extra(SocketAttribute.remote_address, None) or "here",
-        )
+        peer = self._desk.greet()
+        name = stream.extra(SocketAttribute.remote_address, None) or "here"
         peer.trusted |= wired
         if self._tls:
             try:
@@ -196,6 +200,7 @@ async def serve(
     token, file = addresses.token(token), served.file
     given = addresses.parse(address)
     wanted = listen.resolve(given, token, trusted_network)
+    context = tls.serving() if wanted.tls else None
     raised: BaseException | None = None
     async with AsyncExitStack() as stack:
         listener, bound = await stack.enter_async_context(listen.listening(wanted))
@@ -210,7 +215,7 @@ async def serve(
         if file:
             file.announce(str(reachable))
         async with anyio.create_task_group() as tasks:
-            server = Server(served, str(bound), token, tasks)
+            server = Server(served, str(bound), token, context, tasks)
             tasks.start_soon(server._accept, listener, bool(bound.baud))
             if side:
                 tasks.start_soon(server._accept, side)

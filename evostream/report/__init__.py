@@ -19,6 +19,6 @@ def figures(source: Any) -> dict[str, Any]:
     return {name: plotly.Figure(chart) for name, chart in charts(Ledger.of(source)).items()}
 
 
-def write(source: Any, path: str | os.PathLike[str]) -> None:
+def write(source: Any, path: str | os.PathLike[str], *, title: str = "evostream") -> None:
     """Write the report as one HTML file, which needs no network."""
-    files.write(path, page.html(page.contents(Ledger.of(source))))
+    files.write(path, page.html(page.contents(Ledger.of(source), title)))

@@ -11,11 +11,10 @@ from typing import Any
 from evostream.core.outcomes import is_feasible
 from evostream.core.settings import signs
 from evostream.core.views import Trial
-from evostream.events import Event
 
 MAX_FRONT = 3000  # beyond that, the front is taken from the latest improvements
 RESULTS = ("complete", "infeasible", "failed")
-MARKED = ("breached", "reverted", "recalled", "edited", "restarted", "paused", "resumed")
+MARKED = ("reverted", "recalled", "edited")
 
 
 @dataclass(slots=True)
@@ -31,6 +30,8 @@ class Run:
     """Besides a trial's states: `infeasible`, and `returned` for one that is to go out again."""
     value: Any = None
     reason: str = ""
+    asked: dict[str, Any] | None = None
+    """The params as they went out, if others were applied."""
 
 
 class Ledger:
@@ -40,13 +41,13 @@ class Ledger:
         self.seq = 0
         self.runs: dict[int, Run] = {}
         self.improved: list[int] = []
-        self.marks: deque[tuple[int, Event]] = deque(maxlen=500)
-        """Events of note, each with the id of the latest trial by then."""
+        self.marks: deque[tuple[int, str]] = deque(maxlen=500)
+        """The types of events of note, each with the id of the latest trial by then."""
         self.front: list[Trial] = []
         self.recommended: dict[str, Any] | None = None
         self.last: Run | None = None
         """The latest to have had a result."""
-        self._latest = 0
+        self.edited, self._latest = False, 0
 
     @classmethod
     def of(cls, source: Any) -> Ledger:
@@ -74,9 +75,7 @@ class Ledger:
     def update(self, source: Any) -> None:
         if self.follow(source):
             self.front = source.pareto_front if self.status["front"] <= MAX_FRONT else []
-            estimated = (
-                self.info["noisy"] or self.status["method"] == "live" or self.status["fallback"]
-            )
+            estimated = self.info["noisy"] or self.status["fallback"]
             self.recommended = source.recommend() if estimated and len(self.signs) == 1 else None
 
     def _take(self, event: Any) -> None:
@@ -86,28 +85,22 @@ class Ledger:
             self.runs[event.id] = Run(event.id, event.params, worker, event.time)
             self._latest = max(self._latest, event.id)
         elif kind in MARKED:
-            self.marks.append(
-                (
-                    self._latest
-                    if getattr(event, "id", None) is None or kind == "recalled"
-                    else event.id,
-                    event,
-                )
-            )
+            self.marks.append((event.id if kind == "reverted" else self._latest, kind))
+            self.edited |= kind == "edited"
         elif kind == "improved":
             self.improved.append(event.id)
         elif kind in ("told", "failed", "lost", "returned", "retracted"):
             # The ask may lie before the events that were read.
-            run = self.runs.get(event.id) or self.runs.setdefault(
-                event.id, Run(event.id, {}, None, math.nan)
-            )
+            if (run := self.runs.get(event.id)) is None:
+                run = self.runs[event.id] = Run(event.id, {}, None, math.nan)
             run.state, run.reason = kind, getattr(event, "reason", "")
             run.ended = run.ended if kind == "retracted" else event.time
             self.last = run if kind in ("told", "failed") else self.last
             if kind == "told":
                 feasible = is_feasible(event.constraints, self.info["equalities"])
                 run.state, run.value = "complete" if feasible else "infeasible", event.value
-                run.params = event.applied or run.params
+                if event.applied:
+                    run.asked, run.params = run.params, event.applied
 
     def pace(self) -> tuple[float | None, float | None]:
         """Trials a second over the latest results, and the seconds that the budget will last."""

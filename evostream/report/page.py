@@ -8,8 +8,10 @@ from importlib.resources import files
 from typing import Any
 
 from evostream.basics import checks, extras
+from evostream.core.views import best_map
 from evostream.report import words
-from evostream.report.charts import charts, evenly
+from evostream.report.charts import charts
+from evostream.report.drawing import evenly
 from evostream.report.ledger import Ledger, Run
 
 ROWS, CELLS = 10, 12
@@ -27,76 +29,67 @@ def _cell(value: Any) -> str:
     return plain[:200] if isinstance(plain, str) else json.dumps(plain)
 
 
+def _copy(value: Any) -> str | None:
+    text = json.dumps(checks.plain(value), ensure_ascii=False)
+    return text if len(text) <= MAX_COPIED else None
+
+
 def _best(ledger: Ledger) -> dict[str, Any] | None:
-    """For one objective, the params to deploy; for several, some of the front."""
-    names, front = list(ledger.info["space"])[:CELLS], ledger.front
-    params = ledger.recommended or (front and (front[0].applied or front[0].params))
-    if not params:
+    """The params to deploy."""
+    best = next(iter(ledger.front), None)
+    if not (params := ledger.recommended or (best and (best.applied or best.params))):
         return None
-    if len(ledger.signs) > 1:
-        copied: Any = [
-            {"id": t.id, "params": t.applied or t.params, "value": t.value} for t in front
-        ]
-        values = {
-            t.id: list(t.value.values() if isinstance(t.value, dict) else t.value) for t in front
-        }
-        rows = [
-            list(
-                map(
-                    _cell, [t.id, *values[t.id], *((t.applied or t.params)[name] for name in names)]
-                )
-            )
-            for t in evenly(sorted(front, key=lambda t: values[t.id]), ROWS)
-        ]
-        title = "Pareto front" + f", {len(rows)} of {len(front):,}" * (len(rows) < len(front))
-        first = front[0].value
-        head = [
-            "trial",
-            *(first if isinstance(first, dict) else (f"value {k}" for k in range(len(first)))),
-            *names,
-        ]
-    else:
-        copied, head = params, ["parameter", "value"]
-        rows = [[name, _cell(value)] for name, value in list(params.items())[:100]]
-        title = (
-            "Recommended params" if ledger.recommended else f"Best params, from trial {front[0].id}"
-        )
-    copy = json.dumps(checks.plain(copied), ensure_ascii=False)
+    title = f"Best params, from trial {best.id}" if best and not ledger.recommended else None
     return {
-        "title": title,
-        "head": head,
-        "rows": rows,
-        "copy": copy if len(copy) <= MAX_COPIED else None,
+        "title": title or "Recommended params",
+        "head": ["parameter", "value"],
+        "rows": [[name, _cell(value)] for name, value in list(params.items())[:100]],
+        "copy": _copy(params),
+    }
+
+
+def _front(ledger: Ledger) -> dict[str, Any] | None:
+    if not (front := [best_map(trial) or {} for trial in ledger.front]):
+        return None
+    names, first = list(ledger.info["space"])[:CELLS], ledger.front[0].value
+    keys = list(first) if isinstance(first, dict) else list(range(len(first)))
+    ordered = sorted(ledger.front, key=lambda trial: [trial.value[key] for key in keys])
+    rows = [
+        [t.id, *(t.value[key] for key in keys), *((t.applied or t.params)[n] for n in names)]
+        for t in evenly(ordered, ROWS)
+    ]
+    return {
+        "title": "Pareto front" + f", {len(rows)} of {len(front):,}" * (len(rows) < len(front)),
+        "head": ["trial", *(k if isinstance(k, str) else f"value {k}" for k in keys), *names],
+        "rows": [list(map(_cell, row)) for row in rows],
+        "copy": _copy(front),
     }
 
 
 def _failures(ledger: Ledger) -> dict[str, Any] | None:
-    failed = [run for run in ledger.runs.values() if run.state in ("failed", "lost")]
-
     def reason(run: Run) -> str:
-        return (run.reason or ("its lease ended" if run.state == "lost" else "no reason given"))[
-            :1000
-        ]
+        return run.reason[:1000] or (
+            "its lease ended" if run.state == "lost" else "no reason given"
+        )
 
-    counts, latest = Counter(map(reason, failed)), {reason(run): run for run in failed}
-    rows = [
-        [f"{counts[why]:,}", str(run.id), why]
-        for why, run in sorted(latest.items(), key=lambda item: -item[1].id)[:ROWS]
-    ]
-    return (
-        {"title": "Failures", "head": ["times", "latest", "reason"], "rows": rows} if rows else None
-    )
+    if not (failed := [run for run in ledger.runs.values() if run.state in ("failed", "lost")]):
+        return None
+    counts, latest = Counter(map(reason, failed)), {reason(run): run.id for run in failed}
+    recent = sorted(latest, key=latest.__getitem__, reverse=True)[:ROWS]
+    rows = [[f"{counts[why]:,}", str(latest[why]), why] for why in recent]
+    return {"title": "Failures", "head": ["times", "latest", "reason"], "rows": rows}
 
 
-def contents(ledger: Ledger, title: str = "evostream") -> dict[str, Any]:
+def contents(ledger: Ledger, title: str) -> dict[str, Any]:
     note = "" if ledger.runs else "No trial has gone out yet."
     if ledger.status["failed"] and not ledger.status["complete"]:
         note = "Every trial so far has failed."
+    best = _best(ledger) if len(ledger.signs) == 1 else _front(ledger)
     return {
         "title": title,
         "facts": words.facts(ledger),
         "note": note,
-        "tables": [table for table in (_best(ledger), _failures(ledger)) if table],
+        "tables": [table for table in (best, _failures(ledger)) if table],
         "charts": charts(ledger),
     }
 

@@ -125,8 +125,9 @@ class Genome:
     def encode(self, values: Array) -> Array:
         if self._free is not None:
             values = values[:, self._free]
+        genes = self.scale.encode(values[:, : self.bits.stop])
         parts = [to_keys(values[:, order.genes]) for order in self.orders]
-        return np.hstack([self.scale.encode(values[:, : self.bits.stop]), *parts])
+        return np.hstack([genes, *parts]) if parts else genes
 
     def nth(self, indices: Array) -> Array:
         """The genes of the points with these numbers, in a finite space."""

@@ -154,6 +154,11 @@ class Int(Parameter):
         return [checks.whole(value, "the value", -MAX_INT, MAX_INT)]
 
 
+def _key(choice: Choice) -> tuple[bool, Choice]:
+    """True equals 1, but is another choice."""
+    return isinstance(choice, bool), choice
+
+
 @dataclass(frozen=True)
 class Categorical(Parameter):
     """One of `choices`, which have no order. A choice is text, a number, a bool or None."""
@@ -171,23 +176,21 @@ class Categorical(Parameter):
             raise Invalid(f"choices must be a list, got {show(self.choices)}")
         checks.whole(len(self.choices), "the number of choices", 1, MAX_CHOICES)
         choices = tuple(checks.plain(choice) for choice in self.choices)
-        seen = set()
-        for choice in choices:
+        self._places: dict[tuple[bool, Choice], int]
+        self._set(choices=choices, _places={})
+        for place, choice in enumerate(choices):
             if isinstance(choice, list | dict) or choice != choice:
                 raise Invalid(f"a choice is text, a number, a bool or None, got {show(choice)}")
-            if (key := (isinstance(choice, bool), choice)) in seen:
+            if self._places.setdefault(_key(choice), place) != place:
                 raise Invalid(f"the choice {show(choice)} is listed twice")
-            seen.add(key)
-        self._set(choices=choices)
 
     def axes(self) -> list[Axis]:
         return [Axis(0, len(self.choices) - 1, 1)]
 
     def columns(self, value: Any) -> list[float]:
         value = checks.plain(value)
-        for index, choice in enumerate(self.choices):
-            if choice == value and isinstance(choice, bool) == isinstance(value, bool):
-                return [index]
+        if not isinstance(value, list | dict) and _key(value) in self._places:
+            return [self._places[_key(value)]]
         raise Invalid(f"{show(value)} is not one of {checks.listing(map(show, self.choices))}")
 
 

@@ -66,6 +66,7 @@ class Scale:
         end = np.where(step > 0, low + (self.levels - 0.5) * step, high)
         self._start = self._warp(start)
         self._span = self._warp(end) - self._start
+        self._divisor = np.where(self._span > 0, self._span, 1.0)
 
     def _warp(self, values: Array) -> Array:
         values = values.copy()
@@ -89,10 +90,10 @@ class Scale:
     def encode(self, values: Array) -> Array:
         """The genes of `values`, or of the nearest values in range."""
         inside = np.minimum(np.maximum(values, self.low), self.high)
-        genes: Array = (self._warp(inside) - self._start) / np.where(
-            self._span > 0, self._span, 1.0
-        )
-        return genes.clip(0.0, 1.0)
+        genes: Array = (self._warp(inside) - self._start) / self._divisor
+        np.maximum(genes, 0.0, out=genes)
+        np.minimum(genes, 1.0, out=genes)
+        return genes
 
     def cell(self, genes: Array) -> Array:
         """The width in genes of one step at `genes`; 0 on a continuous axis."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import struct
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import groupby
 from typing import Any
@@ -173,16 +173,18 @@ class Space:
         the others may be off their range or step.
         """
         checks.table(params, self.parameters, "parameter")
-        values = self.values([asked or self.corner])
-        for name, parameter in self.parameters.items():
-            with checks.about(name):
+        row: list[float] = self.values([asked or self.corner])[0].tolist()
+        try:
+            for name, parameter in self.parameters.items():
                 if name in params:
-                    columns = parameter.columns(params[name])
-                    values[0, self._columns[name]] = columns
+                    row[self._columns[name]] = columns = parameter.columns(params[name])
                     if not asked:
                         _check_inside(self._searched[name], columns)
                 elif not asked and name in self.free:
                     raise Invalid("a value is missing")
+        except Invalid as error:
+            raise Invalid(f"{name}: {error}") from None
+        values = np.array([row], float)
         return self._pack(values)[0] if asked else self.snapped(values)
 
     @cached_property
@@ -191,28 +193,36 @@ class Space:
         return [(name, axis) for name, p in self._searched.items() for axis in p.axes()]
 
     @cached_property
-    def free(self) -> list[str]:
+    def free(self) -> Collection[str]:
         """The parameters that have more than one value."""
-        return list(dict.fromkeys(name for name, axis in self.axes if axis.low < axis.high))
+        return dict.fromkeys(name for name, axis in self.axes if axis.low < axis.high).keys()
 
     @cached_property
     def _bounds(self) -> Array:
         return np.array([axis[:2] for _, axis in self.axes]).T
 
+    def hold(self, points: Sequence[bytes]) -> list[bool]:
+        """Whether each point, as from before an edit, is one of this space."""
+        (low, high), values = self._bounds, self.values(points)
+        inside = (low <= values) & (values <= high) & (self._on_steps(values) == values)
+        return list(inside.all(axis=1).tolist())
+
     def holds(self, point: bytes) -> bool:
-        """Whether a point from before an edit is still one of this space."""
-        (low, high), values = self._bounds, self.values([point])
-        return bool(((low <= values) & (values <= high)).all()) and self.snapped(values) == point
+        return self.hold([point])[0]
 
     @cached_property
     def _stepped(self) -> Array:
         return np.array([axis.step > 0 for _, axis in self.axes])
 
+    def _on_steps(self, values: Array) -> Array:
+        """0.1 * 3 is a slightly different float from the step that it stands for."""
+        if not self._stepped.any():
+            return values
+        return np.where(self._stepped, self.genome.decode(self.genome.encode(values)), values)
+
     def snapped(self, values: Array) -> bytes:
-        """One row as a point. 0.1 * 3 is a slightly different float from the step it stands for."""
-        if self._stepped.any():
-            values = np.where(self._stepped, self.genome.decode(self.genome.encode(values)), values)
-        return self._pack(values)[0]
+        """One row as a point."""
+        return self._pack(self._on_steps(values))[0]
 
     def _pack(self, values: Array) -> list[bytes]:
         if len(self._runs) == 1:

@@ -126,7 +126,7 @@ def _readable(db: sqlite3.Connection, table: str, columns: str, most: int) -> It
 
 def _remains(path: Path) -> tuple[Settings | None, list[Entry], dict[int, list[Record]]]:
     """The settings, their later changes, and what is left of each trial's two copies."""
-    origin, changes = None, []
+    origin, changes = None, {}
     rows: dict[int, list[Any]] = {}
     stored: list[Any] = []
     with tempfile.TemporaryDirectory() as folder:
@@ -139,10 +139,17 @@ def _remains(path: Path) -> tuple[Settings | None, list[Entry], dict[int, list[R
             for (blob,) in _readable(db, "study", "settings", 1):
                 with suppress(*codec.DAMAGE):
                     origin = Settings(**codec.unpack(blob))
-            for *head, details in _readable(db, "events", "type, time, trial, details", most):
+            for seq, *head, details in _readable(
+                db, "events", "seq, type, time, trial, details", most
+            ):
                 with suppress(*codec.DAMAGE):
                     _note(rows, entry := (*head, *msgpack.unpackb(details)))
-                    changes += [entry] * (entry[0] in ("configured", "edited"))
+                    if entry[0] in ("configured", "edited"):
+                        changes[seq] = entry
+            for seq, books in _readable(db, "checkpoint", "seq, books", 1):  # which sums them up
+                with suppress(*codec.DAMAGE):
+                    if so_far := dict(codec.unpack(books)["changes"]):
+                        changes[seq + 0.5] = ("edited", time.time(), None, so_far)
             for (blob,) in _readable(db, "trials", "entries", most):
                 with suppress(*codec.DAMAGE):
                     stored.append(msgpack.unpackb(blob))
@@ -154,7 +161,7 @@ def _remains(path: Path) -> tuple[Settings | None, list[Entry], dict[int, list[R
     for row in (*rows.values(), *stored):
         with suppress(*codec.DAMAGE):
             copies.setdefault(int(row[0][ID]), []).append(read(tuple(row)))
-    return origin, changes, copies
+    return origin, [changes[seq] for seq in sorted(changes)], copies
 
 
 def salvage(path: Path, into: Path, spare: Settings | None) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from evostream.basics import checks
 from evostream.core import codec
-from evostream.errors import Invalid, StorageError
+from evostream.errors import Damaged, Invalid, StorageError
 
 if TYPE_CHECKING:
     from evostream.storage.lock import WriterLock
@@ -57,7 +57,7 @@ class Database:
             return StorageError(f"{self.path} is not an evostream {self.kind}")
         if isinstance(error, sqlite3.OperationalError | OSError):
             return StorageError(f"cannot {doing} {self.path}: {getattr(error, 'strerror', error)}")
-        return StorageError(f"{self.path} is damaged: {error}")
+        return Damaged(f"{self.path} is damaged: {error}")
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:

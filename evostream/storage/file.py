@@ -13,7 +13,7 @@ from evostream.core import codec
 from evostream.core.checkpoint import Checkpoint
 from evostream.core.record import ID, Entry, Row, read
 from evostream.core.settings import Settings
-from evostream.errors import StorageError
+from evostream.errors import Damaged
 from evostream.storage.database import Database
 
 SCHEMA = (
@@ -67,7 +67,7 @@ class StudyFile(Database):
         with self.reading() as db:
             rows = db.execute(query, (first, stop)).fetchall()
         if len(rows) != stop - first:
-            raise StorageError(f"{self.path} is damaged: events from {first} on are missing")
+            raise Damaged(f"{self.path} is damaged: events from {first} on are missing")
         return rows
 
     def begin(self, durability: str, new: tuple[Settings, Checkpoint] | None = None) -> None:

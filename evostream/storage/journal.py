@@ -16,7 +16,16 @@ from evostream.core import checkpoint, codec
 from evostream.core.engine import Engine
 from evostream.core.record import HOLDER, ID, Entry
 from evostream.core.settings import Settings
-from evostream.errors import Conflict, Error, Finished, Invalid, StorageError, UnknownTrial, Wait
+from evostream.errors import (
+    Conflict,
+    Damaged,
+    Error,
+    Finished,
+    Invalid,
+    StorageError,
+    UnknownTrial,
+    Wait,
+)
 from evostream.space import Space
 from evostream.strategies.base import Strategy
 
@@ -134,7 +143,7 @@ class Journal:
             except Error:
                 raise
             except codec.DAMAGE as error:  # history is decoded only as it is read
-                raise StorageError(f"the study is damaged: {error!r}") from error
+                raise Damaged(f"the study is damaged: {error!r}") from error
 
     def _current(self) -> Engine:
         """The engine, rebuilt or caught up with the file's writer if need be."""

@@ -29,6 +29,7 @@ from evostream.strategies.base import (
     setting,
 )
 from evostream.strategies.parts.pool import Pool
+from evostream.strategies.parts.population import litter
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -83,9 +84,7 @@ class Breeding(Search):
         if founders > 0 or len(self.members) < 2:
             genes = self.problem.scatter(rng, max(founders, wanted))
         else:
-            # Small litters use each result sooner; large ones cost less, which long runs notice.
-            litter = min(max(self.told // 16, 4), self.ga.population // 2)
-            genes = self._breed(rng, max(litter, wanted))
+            genes = self._breed(rng, litter(self.told, self.ga.population, wanted))
         self.proposed += len(genes)
         return genes, None
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
 from typing import Any
 
 from evostream.basics import checks
@@ -29,16 +29,24 @@ def restored(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _ACTIVE.match(cell, 1) else cell.strip()
 
 
-def spelling(value: Any, parameter: Parameter | None = None) -> str:
-    """Text is itself, unless it is empty or could be taken for another choice. The rest is JSON."""
-    if isinstance(value, str):
-        others = parameter.choices if isinstance(parameter, Categorical) else ()
-        clash = value in {json.dumps(other) for other in others if other != value} and any(others)
-        if not isinstance(parameter, Categorical) or (
-            value and value == value.strip() and not clash
-        ):
-            return defused(value)
+def spelling(value: Any) -> str:
+    """Text is itself. The rest is JSON."""
+    return defused(value) if isinstance(value, str) else _json(value)
+
+
+def _json(value: Any) -> str:
     return json.dumps(checks.plain(value), ensure_ascii=False, separators=(",", ":"))
+
+
+def spellings(parameter: Categorical) -> list[str]:
+    """Of each choice. Text is JSON too if it is empty, or could be taken for another choice."""
+    others = set(map(json.dumps, parameter.choices))
+    return [
+        spelling(choice)
+        if isinstance(choice, str) and choice and choice == choice.strip() and choice not in others
+        else _json(choice)
+        for choice in parameter.choices
+    ]
 
 
 def _mark(text: str) -> str:
@@ -57,9 +65,12 @@ class Cells:
     """Reads the cells of one table, whose numbers say what 1,234 or 1.234 means in it."""
 
     def __init__(self, numbers: Iterable[str] = (), separator: str = ",") -> None:
-        self._marks = {_mark(text.replace("−", "-")) for text in numbers} - {""}
-        if not self._marks and separator == ",":
-            self._marks = {"."}
+        self._numbers, self._separator = numbers, separator
+
+    @cached_property
+    def _marks(self) -> set[str]:
+        marks = {_mark(text.replace("−", "-")) for text in self._numbers} - {""}
+        return marks or ({"."} if self._separator == "," else set())
 
     def number(self, cell: str) -> float:
         if _PLAIN.fullmatch(cell):
@@ -87,32 +98,28 @@ class Cells:
             raise Invalid(f"{checks.show(cell)} is not a number")
         return float(text.replace(group, "").replace(",", "."))
 
-    def _choice(self, cell: str, parameter: Categorical) -> Any:
-        spelt = {restored(spelling(choice, parameter)): choice for choice in parameter.choices}
+    def reader(self, parameter: Parameter) -> Callable[[str], Any]:
+        """From a cell to a plain value of the parameter's kind, which may be out of its range."""
+        if isinstance(parameter, Categorical):
+            words = map(restored, spellings(parameter))
+            return partial(self._choice, dict(zip(words, parameter.choices)))
+        return partial(_composite if parameter.dims else self._single, parameter)
+
+    def _single(self, parameter: Parameter, cell: str) -> float:
+        return parameter.columns(self.number(cell))[0]
+
+    def _choice(self, spelt: dict[str, Any], cell: str) -> Any:
         if (text := restored(cell)) in spelt:
             return spelt[text]
         found = [choice for word, choice in spelt.items() if word.casefold() == text.casefold()]
         if not found and _NUMBER.fullmatch(text):
-            found = [
-                c for c in parameter.choices if type(c) in (int, float) and c == self.number(text)
-            ]
+            number = self.number(text)
+            found = [c for c in spelt.values() if type(c) in (int, float) and c == number]
         return found[0] if len(found) == 1 else checks.one_of(text, spelt, "choice")
 
-    def read(self, cell: str, parameter: Parameter) -> Any:
-        """A plain value of the parameter's kind, which may be out of its range."""
-        if isinstance(parameter, Categorical):
-            return self._choice(cell, parameter)
-        text = restored(cell)
-        if not parameter.dims:
-            number = checks.finite(self.number(cell), "the value")
-            value: Any = (
-                int(number) if parameter.kind == "int" and number == math.floor(number) else number
-            )
-        else:
-            value = (
-                text
-                if isinstance(parameter, Structure) and text[:1] not in '{"'
-                else from_json(text)
-            )
-        parameter.columns(value)
-        return value
+
+def _composite(parameter: Parameter, cell: str) -> Any:
+    text = restored(cell)
+    value = text if isinstance(parameter, Structure) and text[:1] not in '{"' else from_json(text)
+    parameter.columns(value)
+    return value

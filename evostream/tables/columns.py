@@ -36,10 +36,3 @@ def of_params(info: dict[str, Any]) -> dict[str, str]:
     """By parameter. One whose name another column has is told apart by a prefix."""
     taken = set(map(key, of_values(info)))
     return {n: f"params.{n}" if _is_own(n) or key(n) in taken else n for n in info["space"]}
-
-
-def values(value: Any, info: dict[str, Any]) -> list[Any]:
-    """A trial's value, in the order of its columns."""
-    if isinstance(value, dict):
-        return [value[name] for name in info["direction"]]
-    return value if isinstance(value, list) else [value] * len(of_values(info))

@@ -5,15 +5,16 @@ from __future__ import annotations
 import csv
 import io
 import os
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from evostream.basics import extras, files
 from evostream.core.views import trial_map
 from evostream.errors import Invalid
-from evostream.space import Space
+from evostream.space import Categorical, Parameter, Space
 from evostream.tables import columns
-from evostream.tables.cells import defused, spelling
+from evostream.tables.cells import defused, spelling, spellings
 
 
 def _table(source: Any, more: tuple[str, ...]) -> dict[str, list[Any]]:
@@ -22,9 +23,9 @@ def _table(source: Any, more: tuple[str, ...]) -> dict[str, list[Any]]:
     table = {name: [getattr(trial, name) for trial in trials] for name in ("id", "state")}
     for name, header in columns.of_params(info).items():
         table[header] = [trial.params[name] for trial in trials]
-    values = [columns.values(trial.value, info) for trial in trials]
-    for place, header in enumerate(columns.of_values(info)):
-        table[header] = [value[place] for value in values]
+    headers, direction = columns.of_values(info), info["direction"]
+    for header, key in zip(headers, direction if isinstance(direction, dict) else count()):
+        table[header] = [t.value[key] if t.value and len(headers) > 1 else t.value for t in trials]
     for place in range(max((len(trial.constraints or ()) for trial in trials), default=0)):
         table[columns.constraint(place)] = [t.constraints and t.constraints[place] for t in trials]
     for name in ("applied", "metrics", "reason", *more):
@@ -39,17 +40,19 @@ def frame(source: Any) -> Any:
     return pandas.DataFrame(_table(source, ("worker", "seconds"))).set_index("id")
 
 
+def _cells(column: list[Any], parameter: Parameter | None) -> list[Any]:
+    if isinstance(parameter, Categorical):
+        words = spellings(parameter)
+        return [words[int(parameter.columns(choice)[0])] for choice in column]
+    return [x if x is None or type(x) in (float, int) else spelling(x) for x in column]
+
+
 def _csv(source: Any) -> str:
     info, table, text = source.info(), _table(source, ()), io.StringIO()
     parameters = Space(info["space"]).parameters
     kinds = {header: parameters[name] for name, header in columns.of_params(info).items()}
 
-    def cell(value: Any, header: str) -> Any:
-        if type(value) in (float, int) or (value is None and header not in kinds):
-            return value
-        return spelling(value, kinds.get(header))
-
-    cells = ([cell(value, header) for value in column] for header, column in table.items())
+    cells = [_cells(column, kinds.get(header)) for header, column in table.items()]
     writer = csv.writer(text)
     writer.writerow(map(defused, table))
     writer.writerows(zip(*cells))

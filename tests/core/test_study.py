@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import evostream as evo
+from evostream.core.leases import Leases
 from tests.rig import XY, bowl, history, python, solve, until
 
 
@@ -303,3 +304,13 @@ assert threading.active_count() == 1
 assert before == (numpy.geterr(), signal.getsignal(signal.SIGTERM), logging.root.handlers)
 """
     python("-c", script)
+
+
+def test_ever_longer_runs_do_not_make_each_ask_look_at_every_lease(clock, monkeypatch):
+    study, scans, overdue = evo.Study(XY, strategy="random"), [], Leases.overdue
+    monkeypatch.setattr(Leases, "overdue", lambda *a: scans.append(1) or overdue(*a))
+    for trial in study.ask_many(100):
+        clock.now += 1
+        study.tell(trial, 0.0)
+        study.ask()
+    assert len(scans) <= 2

@@ -6,6 +6,7 @@ import pytest
 import evostream as evo
 from evostream.strategies import Lexicographic, Weighted
 from tests.rig import XY
+from tools.functions import rastrigin
 from tools.problems import dtlz2, zdt1
 
 # The whole front's hypervolume, up to 1.1 in each objective.
@@ -70,3 +71,17 @@ def test_a_lexicographic_order_uses_the_second_objective_to_break_ties():
 def test_weights_must_match_the_objectives():
     with pytest.raises(evo.Invalid, match="weights needs 2 numbers here, got 3"):
         evo.Study(XY, strategy=Weighted(weights=[1, 2, 3]), direction=["minimize"] * 2)
+
+
+def test_auto_gets_further_than_nsga2_where_the_way_to_the_front_is_rugged():
+    def rugged(x):
+        g = 1 + rastrigin(10 * x[1:] - 5)
+        return [g * x[0], g * (1 - x[0])]
+
+    def gap(strategy, seed):
+        keywords = {"direction": ["minimize"] * 2, "budget": 600, "seed": seed}
+        study = evo.minimize(rugged, {"x": evo.Vector(7, 0, 1)}, strategy=strategy, **keywords)
+        return min(sum(trial.value) for trial in study.pareto_front)
+
+    auto, nsga2 = (np.median([gap(name, seed) for seed in range(3)]) for name in ("auto", "nsga2"))
+    assert auto < nsga2

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import evostream as evo
+from evostream.operators import selection
 from evostream.strategies import GA, AdaptiveGA, Cellular, DeltaCoding, FuzzyGA, Islands, Memetic
 from tests.rig import XY, bowl, cli_json, history, served
 from tools import instances
@@ -137,3 +138,16 @@ def test_distances_that_mislead_do_not_trap_auto():
         return instances.tour_length(real, order)
 
     assert needed(cost, {"order": evo.Permutation(20, hint)}, "auto", 2 * np.pi, 6000, 1) < 6000
+
+
+@pytest.mark.parametrize("name", ["chc", "gas-es"])
+def test_thousands_of_parameters_need_neither_a_square_matrix_nor_endless_draws(name, monkeypatch):
+    draws, indices = [], selection.indices
+    monkeypatch.setattr(selection, "indices", lambda *a: draws.append(1) or indices(*a))
+    study = evo.Study(
+        {"x": evo.Vector(2000, -5, 5)}, strategy=name, seed=0, start={"x": [0] * 2000}
+    )
+    for _ in range(3):
+        batch = study.ask_many(50)
+        study.tell_many(batch, (batch.params["x"] ** 2).sum(axis=1))
+    assert len(draws) < 100 and len(study._journal.engine.driver.state()) < 8 * 2000**2 / 4

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgpack
 
 import evostream as evo
+from evostream.basics import checks
 from evostream.cli import spec
 from evostream.core import codec
 from evostream.errors import ProtocolError
@@ -66,7 +67,7 @@ def wire(data):
 
 
 def _requests():
-    params = evo.checks.plain(_study().best_params)
+    params = checks.plain(_study().best_params)
     for call in (
         ("ask", {"key": "k", "lease": 5.0, "worker": "w", "timeout": 0}),
         ("ask_many", 2, {"seat": "s"}),

@@ -52,11 +52,11 @@ class Run(State):
         self.success, self.credit = 0.5, 1.0
         """How often the optimum has been a new best, and so how soon it goes out again."""
 
-    @property
-    def _bold(self) -> bool:
-        """Whether it has settled on a valley, so that haste no longer costs it a better one."""
+    def _bold(self, load: int) -> bool:
+        """Whether it has workers to spare, and has settled on a valley, so haste loses no other."""
         gaussian = self.distribution.gaussian
-        return gaussian.sigma * gaussian.A.diagonal().min() < SETTLED and not self.problem.noisy
+        across = gaussian.sigma * gaussian.A.diagonal().min()
+        return load >= CROWD and across < SETTLED and not self.problem.noisy
 
     def points(self, load: int) -> int:
         """How many results the model is fitted to: half as many again as a quadratic needs.
@@ -65,7 +65,7 @@ class Run(State):
         """
         genome = self.problem.genome
         n = genome.numbers.stop + int((genome.levels[genome.choices] - 1).sum())
-        spare = load if self._bold and not self.poor else 3 * load
+        spare = load if self._bold(load) and not self.poor else 3 * load
         return min(self.averaging * max(3 * (n + 1) * (n + 2) // 4 + 18, spare), MAX_POINTS)
 
     def _population(self, load: int) -> int:
@@ -84,7 +84,8 @@ class Run(State):
                 self.success += 0.25 * ((score < self.best) - self.success)
             if score < self.best:
                 self.best, self.improved_at = score, self.told
-                if (optimal[row] and not self.problem.noisy) or (self._bold and not self.poor):
+                trusted = optimal[row] or (self._bold(load) and not self.poor)
+                if trusted and not self.problem.noisy:
                     self.distribution.gaussian.m = genes[row, : self.distribution.n].copy()
         self.archive.add(genes, scores, genes[:, :0])
         kept = max(3 * self.points(load), 9 * min(load, 100), 2 * self._population(load))
@@ -119,7 +120,7 @@ class Run(State):
         population, width = self._population(load), self.distribution.width()
         if width < 1e-12:
             return "tiny steps"
-        patience = 30 * self.problem.genome.size + 10 * population
+        patience = 30 * self.problem.genome.size + 20 * population
         if self.told - self.improved_at > patience and not self.problem.noisy:  # its best is luck
             return "stagnation"
         if len(self.archive) < (window := max(20, population)) or self.best > LARGEST:
@@ -130,7 +131,7 @@ class Run(State):
         at_resolution = width < 0.05 and spread <= 1e-12 * abs(self.best)
         if at_resolution or (width < 1e-5 and spread < 1e-10 * self.scale):
             return "converged"
-        return "outclassed" if spread < self.best - record else None
+        return "outclassed" if spread < 0.2 * (self.best - record) else None
 
     def take(self, rng: Generator, count: int) -> Array:
         """Rows like the queue's. When that runs out they are plain samples: nothing waits."""
@@ -200,7 +201,7 @@ class Run(State):
     def _refill(self, rng: Generator, model: Model, count: int, load: int) -> None:
         each = max(2, min(SCREENED, MAX_QUEUE // count))
         samples = self._sample(rng, count * each)
-        if self._bold and load >= CROWD:
+        if self._bold(load):
             self._close_in(rng, model.optimum, samples.reshape(count, each, -1))
         hopes = model.predict(samples).hopes.reshape(count, each)
         picks = samples[hopes.argmin(axis=1) + each * np.arange(count)]

@@ -10,7 +10,7 @@ import numpy as np
 from evostream.operators import dominance, selection
 from evostream.operators.variation import Operators
 from evostream.space import Array
-from evostream.strategies.base import Proposal, setting
+from evostream.strategies.base import Proposal
 from evostream.strategies.parts.pool import Pool
 from evostream.strategies.parts.population import Population, Recipe
 
@@ -135,7 +135,5 @@ class PAES(Recipe):
 
     `population` is the size of the archive, which begins from that many random points.
     """
-
-    population: int = setting(50, 4, 2000, whole=True)
 
     name, several_objectives, search = "paes", True, Walking

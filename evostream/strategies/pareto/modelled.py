@@ -15,7 +15,7 @@ import numpy as np
 
 from evostream.operators import dominance, reals, selection
 from evostream.operators.algebra import failure_allowed, one_thread
-from evostream.operators.scores import LARGEST
+from evostream.operators.scores import FAILED, LARGEST
 from evostream.space import Array
 from evostream.space.genome import to_choice
 from evostream.strategies.base import Proposal, Results
@@ -41,12 +41,14 @@ class Screening(Ranked):
 
     def begin(self) -> None:
         self.samples = Samples(self.problem)
-        self.gains = np.array([0.0, 0.1, 0.3, 0.1, 0.1])
-        """By memo, how much a trial has lately done for the front."""
+        self.gains = np.array([0.1, 0.3, 0.1, 0.1])
+        """For each of the four, how much a trial has lately done for the front."""
         self.promised = np.empty((0, self.problem.objectives))
         self.out = 0
-        self.climber = Pool(self.problem.genome.size, self.members.traits.shape[1])
+        size, traits = self.problem.genome.size, self.members.traits.shape[1]
+        self.climber = Pool(size, traits)
         """A result that gives way only to one that dominates it, so that gains add up in it."""
+        self.climber.add(np.full((1, size), 0.5), np.array([FAILED]), np.full((1, traits), LARGEST))
 
     def propose(self, rng: Generator, wanted: int, out: int) -> Proposal:
         self.out = out
@@ -76,7 +78,8 @@ class Screening(Ranked):
         joined = np.isin(np.arange(old, len(members)), kept) & (beaten[old:] == 0)
         ousted = (beats[old:, :old] & ~beats[:old, :old].any(axis=0)).sum(axis=1)
         for source, gain in zip(sources, (joined * (1 + 3 * np.minimum(ousted, 5))).tolist()):
-            self.gains[source] += 0.025 * (gain - self.gains[source])
+            if source:
+                self.gains[source - 1] += 0.025 * (gain - self.gains[source - 1])
         self.retain(kept, keys)
 
     def _promote(self, newcomers: Pool) -> None:
@@ -88,7 +91,7 @@ class Screening(Ranked):
 
     def breed(self, rng: Generator, count: int) -> Proposal:
         count = max(count if self.out > count else 0, 3 + min(self.told // 100, 20), self.out // 4)
-        odds = FAVOUR * (self.gains[1:] + 0.01) ** 2
+        odds = FAVOUR * (self.gains + 0.01) ** 2
         memos = 1 + selection.spin(rng, odds / odds.sum() + 0.03, count)
         genes = super().breed(rng, count)[0]
         genes[memos == CLIMBING] = self._climb(rng, int(np.count_nonzero(memos == CLIMBING)))

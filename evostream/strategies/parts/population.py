@@ -29,6 +29,11 @@ if TYPE_CHECKING:
     from numpy.random import Generator
 
 
+def litter(told: int, population: int, wanted: int) -> int:
+    """Small litters use each result sooner; large ones cost less, which long runs notice."""
+    return max(min(max(told // 16, 4), population // 2), wanted)
+
+
 class Population(Search):
     """A member's traits are its costs, and then its memo."""
 
@@ -73,8 +78,7 @@ class Population(Search):
             count = max(founders, wanted)
             proposal: Proposal = self.found(rng, count), np.zeros((count, self.memo_size))
         else:
-            # Small litters use each result sooner; large ones cost less, which long runs notice.
-            proposal = self.breed(rng, max(min(max(self.told // 16, 4), self.size // 2), wanted))
+            proposal = self.breed(rng, litter(self.told, self.size, wanted))
         self.proposed += len(proposal[0])
         return proposal
 
