@@ -58,13 +58,20 @@ METHODS = {
     "auto": lambda seed: evolve("auto", 8, seed),
 }
 
-if __name__ == "__main__":
-    seeds, times = int(sys.argv[1]) if sys.argv[1:] else 40, {name: [] for name in METHODS}
+
+def race(seeds):
+    """For each method, the milliseconds of each run that succeeded."""
+    times = {name: [] for name in METHODS}
     for seed in range(seeds + 1):
         for name, method in METHODS.items():
             began = time.perf_counter()
             if method(seed) and seed:  # the first round only warms up
                 times[name].append(1000 * (time.perf_counter() - began))
+    return times
+
+
+if __name__ == "__main__":
+    times = race(seeds := int(sys.argv[1]) if sys.argv[1:] else 40)
     print(f"{'':16}{'succeeded':>12}{'mean ms':>10}{'median':>8}   mean over backpropagation's")
     for name, each in times.items():
         ratio = np.mean(each) / np.mean(times["backpropagation"])

@@ -9,8 +9,19 @@ import evostream as evo
 from evostream.cli import spec
 from evostream.net.verbs import CONTROL, VERBS
 from evostream.strategies.registry import build
-from tests.rig import ROOT, SPECIALISTS, STRATEGIES, python
+from tests.rig import (
+    ROOT,
+    SPECIALISTS,
+    STRATEGIES,
+    cli,
+    cli_json,
+    python,
+    server_process,
+    solve,
+    write_spec,
+)
 from tools import reference
+from tools.bench import pages
 
 PAGES = [
     ROOT / "README.md",
@@ -63,6 +74,29 @@ def test_every_method_event_and_setting_is_documented():
     places = {"protocol": VERBS | CONTROL, "python": events, "live": live}
     places["structures"] = [f.name for f in fields(build("gp"))] + SPECIALISTS
     places |= {"strategies designs": settings + STRATEGIES, "choosing": STRATEGIES}
-    for pages, names in places.items():
-        text = "".join((ROOT / f"docs/{page}.md").read_text("utf-8") for page in pages.split())
+    for titles, names in places.items():
+        text = "".join((ROOT / f"docs/{page}.md").read_text("utf-8") for page in titles.split())
         assert [name for name in names if f"`{name}`" not in text] == []
+
+
+def test_the_readmes_strategy_is_served_killed_and_resumed_by_the_command():
+    Path("climber.py").write_text(blocks(ROOT / "README.md", "python")[-1])
+    target = write_spec(strategy="climber", budget=30, seed=1)
+    assert "--load FILE.py" in cli("serve", target, code=1).stderr
+    for _ in range(2):
+        with server_process(target, "tcp://127.0.0.1:0", "--load", "climber.py") as server:
+            with evo.Client(server.address) as client:
+                solve(client, count=15)
+            server.kill()
+    assert cli_json("status", target)["complete"] == 30  # which needs none of its code
+    assert "--load FILE.py" in cli("ask", "s.evo", code=1).stderr
+    straight = (
+        "import climber, evostream as evo; from tests.rig import XY, solve, bowl\n"
+        "print(solve(evo.Study(XY, strategy='climber', budget=30, seed=1)).best_value)"
+    )
+    assert float(python("-c", straight).stdout) == cli_json("best", target)["value"]
+
+
+def test_the_scorecard_is_that_of_the_tables():
+    assert pages.tables()["Goals"] == pages.scorecard()
+    assert not any(" 0 of 0" in line.replace("*", "") for line in pages.scorecard())

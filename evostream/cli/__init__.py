@@ -24,11 +24,12 @@ from evostream.cli import (
     tables,
     watch,
 )
+from evostream.cli.load import load_option
 from evostream.cli.output import say
 from evostream.errors import Error, Finished, Wait
 
 
-@click.group(invoke_without_command=True)
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(evostream.__version__, prog_name="evostream")
 @click.option("-v", "--verbose", is_flag=True, help="Log connections and failed trials too.")
 @click.pass_context
@@ -73,7 +74,8 @@ for _subcommand in (
     control.control,
     embed.embed,
 ):
-    command.add_command(_subcommand)
+    on_study = {"target", "spec"} & {param.name for param in _subcommand.params}
+    command.add_command(load_option(_subcommand) if on_study else _subcommand)
 
 
 class _ToStderr(logging.Handler):

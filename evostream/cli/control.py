@@ -46,7 +46,7 @@ def control(
     save: Path | None,
     **lessons: Any,
 ) -> None:
-    """Serve the fuzzy controller in a .fis FILE, adapting it at every `step`."""
+    """Serve a .fis FILE as a controller that adapts at every `step`."""
     from evostream import fuzzy
     from evostream.controller import Controller
 

@@ -14,7 +14,7 @@ from evostream.errors import Invalid
 @click.argument("file", type=Path)
 @click.option("--name", help="The function's name; by default fuzzy, formula or network.")
 def embed(file: Path, name: str | None) -> None:
-    """Print a .fis FILE, or a saved formula or network, as a C function."""
+    """Print a .fis FILE, or a saved formula or network, as C."""
     from evostream.loading import load
 
     if not hasattr(model := load(file), "as_c"):

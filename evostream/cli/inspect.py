@@ -62,16 +62,11 @@ def show_best(source: Study | Client, as_json: bool) -> None:
     several = len(signs(info["direction"])) > 1
     if as_json:
         print(
-            to_json(
-                [trial_map(t) for t in front] if several else best_map(front[0] if front else None)
-            )
+            to_json(list(map(trial_map, front)) if several else best_map(next(iter(front), None)))
         )
     elif not front:
-        output.say(
-            "no result meets the constraints yet"
-            if source.status()["complete"]
-            else "no result yet"
-        )
+        infeasible = source.status()["complete"]
+        output.say("no result meets the constraints yet" if infeasible else "no result yet")
     elif several:
         output.print_table(front, info)
     else:
@@ -86,7 +81,7 @@ def show_best(source: Study | Client, as_json: bool) -> None:
 @json_option
 @reconnect_option
 def best(target: str, as_json: bool, reconnect: float) -> None:
-    """Show the best result, or for several objectives the Pareto front."""
+    """Show the best result, or the Pareto front."""
     with Target(target).read(reconnect=reconnect) as source:
         show_best(source, as_json)
 
@@ -109,7 +104,7 @@ def optima(target: str, radius: float, as_json: bool, reconnect: float) -> None:
 @json_option
 @reconnect_option
 def recommend(target: str, name: str | None, as_json: bool, reconnect: float) -> None:
-    """Show the params to deploy, or only the value of NAME: for a structure, as its file."""
+    """Show the params to deploy. With NAME, only its value: for a structure, as its file."""
     with Target(target).read(reconnect=reconnect) as source:
         params = source.recommend()
     if params is None:

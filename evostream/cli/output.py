@@ -19,11 +19,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, 
 
 def harmless(text: str) -> str:
     """Users' text with its control characters spelt out, so that it cannot drive the terminal."""
-    return (
-        text
-        if text.isprintable()
-        else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-    )
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def say(message: str) -> None:

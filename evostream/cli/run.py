@@ -175,7 +175,7 @@ def _runner(recipe: dict[str, Any], space: Space, direction: Any, workdir: Path)
 @click.option("--workdir", type=Path, help="The one that `run` was given, if any.")
 @reconnect_option
 def deliver(target: str, workdir: Path | None, reconnect: float) -> None:
-    """Tell the results that `run` kept because its server was out of reach."""
+    """Tell the results that `run` kept for want of a server."""
     found = Target(target)
     with found.write(reconnect=reconnect) as source:
         id = source.info()["study_id"]

@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from evostream.cli.output import harmless
+from evostream.core.record import STATES
 from evostream.report import words
 from evostream.report.ledger import RESULTS, Ledger, Run
 
@@ -45,17 +46,12 @@ class Screen:
         status, runs = ledger.status, ledger.runs
         self.pending = source.pending if 0 < status["pending"] <= 200 else []
         if len(ledger.signs) == 1:
-            gains = [
-                runs[id] for id in ledger.improved if id in runs
-            ]  # which come in any order of id
+            gains = [runs[id] for id in ledger.improved if id in runs]  # in any order of id
             places = accumulate((run.id for run in gains), max, initial=max(self.trend, default=0))
             self.trend |= zip([*places][1:], (run.value for run in gains))
-        if (
-            now := status["best_value"] if len(ledger.signs) == 1 else status["hypervolume"]
-        ) is not None:
-            self.trend[
-                sum(status[k] for k in ("complete", "failed", "lost", "pending", "retracted"))
-            ] = now
+        now = status["best_value"] if len(ledger.signs) == 1 else status["hypervolume"]
+        if now is not None:
+            self.trend[sum(status[state] for state in STATES)] = now
         for run in runs.values():
             if run.worker is not None and run.state in RESULTS:
                 self.seen[run.worker] = run

@@ -15,7 +15,6 @@ def on_stop(action: Callable[[int], object]) -> None:
 
     for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
         number = getattr(signal, name, None)
-        if number and not (
-            name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN
-        ):  # nohup
+        nohup = number and name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN
+        if number and not nohup:
             signal.signal(number, handle)

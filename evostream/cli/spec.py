@@ -111,7 +111,9 @@ def read(file: Path) -> Spec:
             name = checks.text(keywords.pop("path", file.stem + ".evo"), "path", 4096)
             if "strategy" in keywords:
                 keywords["strategy"] = _lowered(keywords["strategy"])
-            settings.checked(space, keywords)
+            # Reading a study needs none of its strategy's code, which may be the user's own.
+            spared = {"strategy": None} if (file.parent / name).exists() else {}
+            settings.checked(space, keywords | spared)
         return Spec(space, keywords, file.parent / name)
 
 

@@ -83,7 +83,7 @@ def edit(
 @click.argument("spec")
 @reconnect_option
 def apply(spec: str, reconnect: float) -> None:
-    """Give a study the ranges, strategy and goals that its SPEC now has, and keep its history."""
+    """Edit a study to match its changed SPEC, and keep its history."""
     target = Target(spec)
     if not (found := target.spec):
         raise Invalid(f"apply takes a spec, such as motor.toml; got {spec}")
@@ -141,7 +141,7 @@ def resume(target: str, reconnect: float) -> None:
 @click.argument("id", type=int, required=False)
 @reconnect_option
 def rollback(target: str, id: int | None, reconnect: float) -> None:
-    """Send a live plant to its fallback, or to the setting of trial ID."""
+    """Send a live plant to its fallback, or to trial ID's setting."""
     with Target(target).write(reconnect=reconnect) as source:
         params = source.rollback(id)
     print("the next trial goes back to")

@@ -26,7 +26,7 @@ def export(target: str, file: str, reconnect: float) -> None:
 @click.argument("file")
 @reconnect_option
 def import_(target: str, file: str, reconnect: float) -> None:
-    """Take in the results in a CSV FILE, whole or not at all, and never twice."""
+    """Take in the results in a CSV FILE: all or none, never twice."""
     with Target(target).write(reconnect=reconnect) as source:
         report = tables.ingest(source, file)
     if report["ignored"]:

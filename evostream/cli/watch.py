@@ -26,7 +26,7 @@ def _title(target: Target) -> str:
     "--every", type=click.FloatRange(0.05), default=1.0, metavar="SECONDS", show_default=True
 )
 def watch(target: str, once: bool, every: float) -> None:
-    """Show the best value, the pace, the workers and the failures, until the study is finished."""
+    """Show progress, workers and failures until the study ends."""
     from rich.console import Console
     from rich.live import Live
 
@@ -83,7 +83,7 @@ def report(target: str, output: str, reconnect: float) -> None:
     help="0 picks a free one.",
 )
 def dashboard(target: str, port: int) -> None:
-    """Serve the report's page on this machine, and keep it up to date."""
+    """Serve the report on this machine, and keep it up to date."""
     from evostream.report.dashboard import Feed, serve
 
     for module in ("aiohttp", "plotly"):

@@ -137,9 +137,8 @@ class Driver:
 
     def _steering(self) -> Steering | None:
         if not self.steering and self.strategy.steered and self.problem.reach is None:
-            from evostream.strategies.constraints.steering import (
-                Steering,
-            )  # late, to keep the import quick
+            # Imported late, to keep `import evostream` quick.
+            from evostream.strategies.constraints.steering import Steering
 
             self.steering = Steering(self.problem, self.strategy.led)
         return self.steering
@@ -201,11 +200,8 @@ class Driver:
             "uinteger": state["spare"][1],
         }
         codec.fill(self.search, state["search"])
-        self.stock, self.outcomes, self.lost = (
-            deque(state["stock"]),
-            state["outcomes"],
-            state["lost"],
-        )
+        self.stock = deque(state["stock"])
+        self.outcomes, self.lost = state["outcomes"], state["lost"]
         self.tickets, self.sound = state["tickets"], state["sound"]
         if state["steering"]:
             codec.fill(self._steering(), state["steering"])

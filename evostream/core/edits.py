@@ -23,11 +23,9 @@ REMEMBERED = 1024  # earlier values of each setting
 def merged(current: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """A change of `space` names only the parameters that change."""
     both = {**current, **changes}
-    return (
-        both | {"space": {**current.get("space", {}), **changes["space"]}}
-        if "space" in changes
-        else both
-    )
+    if "space" in changes:
+        both["space"] = {**current.get("space", {}), **changes["space"]}
+    return both
 
 
 def applied(now: Settings, changes: Mapping[str, Any]) -> Settings:
@@ -60,21 +58,15 @@ def changes(now: Settings, given: Mapping[str, Any], running: Strategy) -> dict[
     given = {k: v for k, v in checks.table(given, KEYWORDS, "setting").items() if v is not None}
     ranges, free = _ranges(now, given.pop("space", None)), given.pop("free", [])
     whole = Space(now.space | ranges)
-    freed = [
-        checks.one_of(n, now.space, "parameter")
-        for n in (free if isinstance(free, list | tuple) else [free])
-    ]
+    names = free if isinstance(free, list | tuple) else [free]
+    freed = [checks.one_of(name, now.space, "parameter") for name in names]
     fixed = {name: value for name, value in (now.fixed or {}).items() if name not in freed}
     fixed |= checks.plain(checks.table(given.pop("fix", {}), now.space, "parameter"))
     space, strategy = Space(whole.parameters, fixed), given.get("strategy")
     wanted = settings.checked(space, given)
     found = settings.changes(now, wanted)
-    # A bare name keeps the settings that the strategy has.
-    if (
-        strategy is not None
-        and wanted["strategy"] != now.strategy
-        and strategy != now.strategy["name"]
-    ):
+    same = now.strategy, now.strategy["name"]  # a bare name keeps the strategy's settings
+    if strategy is not None and strategy not in same and wanted["strategy"] not in same:
         found["strategy"] = build(wanted["strategy"]).spec()  # which refuses one not registered
         if (now.method == "live") != (found["strategy"]["name"] == "live"):
             raise Invalid("a study cannot switch to or from live, as its guarantees would not hold")

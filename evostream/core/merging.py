@@ -49,10 +49,8 @@ def result(given: Any, place: int, space: Space, objectives: Objectives) -> Resu
             raise Invalid(f"{missing[0]}: a value is missing")
         if applied is not None:
             space.point(applied, point)
-        value, limits = (
-            None if value is None else objectives.check(value),
-            outcomes.constraints(limits),
-        )
+        value = None if value is None else objectives.check(value)
+        limits = outcomes.constraints(limits)
         if value is not None and (why := fault(value, limits)):
             value, reason = None, why
         id = None if id is None else checks.whole(id, "id", 0)

@@ -70,14 +70,9 @@ def signs(direction: Direction) -> list[float]:
 
 def problem(settings: Settings, space: Space) -> Problem:
     start = space.genes([settings.start])[0] if settings.start else None
-    posed = Problem(
-        space.genome, len(signs(settings.direction)), settings.budget, settings.noisy, start
-    )
-    return (
-        replace(posed, linear=_linear(space, settings.constraints))
-        if settings.constraints
-        else posed
-    )
+    linear = _linear(space, settings.constraints) if settings.constraints else None
+    count = len(signs(settings.direction))
+    return Problem(space.genome, count, settings.budget, settings.noisy, start, linear=linear)
 
 
 def _originals(space: Space) -> dict[str, Any]:

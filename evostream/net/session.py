@@ -167,10 +167,8 @@ class Session:
         metrics: Mapping[str, Any] | None = None,
     ) -> Receipt:
         """Record a result. It is on the server's disk when this returns."""
-        id, extras = (
-            trial_id(trial),
-            _given(constraints=constraints, applied=applied, metrics=metrics),
-        )
+        id = trial_id(trial)
+        extras = _given(constraints=constraints, applied=applied, metrics=metrics)
         receipt: Receipt = await self._end([id], "tell", id, checks.plain(value), extras)
         return receipt
 

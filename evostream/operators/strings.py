@@ -38,10 +38,8 @@ def block(rng: Generator, a: Array, b: Array, shape: tuple[int, ...] = ()) -> Ar
     """A rectangle of b. It wraps around the edges, so that every cell is as likely to be in it."""
     inside = np.ones((len(a), 1), dtype=bool)
     for length in shape or a.shape[1:]:
-        start, size = (
-            indices(rng, length, (len(a), 1)),
-            1 + indices(rng, max(length - 1, 1), (len(a), 1)),
-        )
+        start = indices(rng, length, (len(a), 1))
+        size = 1 + indices(rng, max(length - 1, 1), (len(a), 1))
         along = (np.arange(length) - start) % length < size
         inside = (inside[:, :, None] & along[:, None]).reshape(len(a), -1)
     return np.where(inside, b, a)

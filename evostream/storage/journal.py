@@ -165,14 +165,9 @@ class Journal:
 
     def entries(self, first: int, count: int) -> list[Entry]:
         """Up to `count` log entries, from seq `first` on. Call it inside `look`."""
-        engine = self.engine
-        stop = first + count
-        old = (
-            self.file.entries(first, min(stop, engine.base + 1))
-            if self.file and first <= engine.base
-            else []
-        )
-        return old + engine.log[max(first - engine.base - 1, 0) : max(stop - engine.base - 1, 0)]
+        engine, stop, logged = self.engine, first + count, self.engine.base + 1
+        old = self.file.entries(first, min(stop, logged)) if self.file and first < logged else []
+        return old + engine.log[max(first - logged, 0) : max(stop - logged, 0)]
 
     def close(self, clean: bool) -> None:
         """Unless `clean`, the trials that this process holds will go out again."""

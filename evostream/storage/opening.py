@@ -23,8 +23,8 @@ def stored_strategy(origin: Settings, given: Any = None) -> Strategy:
         return given
     if (name := origin.strategy["name"]) not in registry.names():
         raise Invalid(
-            f"the study uses the strategy {name!r}, which is not registered; register it to "
-            "continue the study, or open the study with readonly=True"
+            f"the study uses the strategy {name!r}, which is not registered. To read the study, "
+            f"open it with readonly=True; to continue it, {registry.OWN}"
         )
     return registry.build(origin.strategy)
 
@@ -49,21 +49,16 @@ def _first_space(origin: Settings, given: Space | None) -> Space:
     """The one with which the study began, in the order of the one that is given."""
     if given and given.spec() == origin.space:
         return given
-    names = (
-        given.parameters
-        if given and given.parameters.keys() == origin.space.keys()
-        else origin.space
-    )
+    same_names = given and given.parameters.keys() == origin.space.keys()
+    names = given.parameters if given and same_names else origin.space
     return Space({name: origin.space[name] for name in names})
 
 
 def _changes(engine: Engine, space: Space | None, given: Mapping[str, Any]) -> dict[str, Any]:
     """What opening changes. Keywords from before an edit do not undo it, so a restart is safe."""
     now, earlier = engine.settings, engine.superseded
-    specs, wanted = (
-        space.spec() if space else now.space,
-        settings.checked(space or engine.space, given),
-    )
+    specs = space.spec() if space else now.space
+    wanted = settings.checked(space or engine.space, given)
     if isinstance(given.get("strategy"), str):  # a bare name stands for any settings
         known = [now.strategy, *earlier.get("strategy", ())]
         named = [each for each in known if each["name"] == wanted["strategy"]["name"]]

@@ -64,6 +64,10 @@ BUILT_IN = {
 }
 """Each is imported on first use, to keep `import evostream` quick."""
 
+OWN = (
+    "one of your own has to be registered first: by `@register`, and for a command `--load FILE.py`"
+)
+
 _registered: dict[str, type[Strategy]] = {}
 
 
@@ -104,7 +108,10 @@ def build(given: Any) -> Strategy:
             "strategy must be a name, a table with a name, or an object such as "
             f"evo.strategies.GA(); got {checks.show(given)}"
         )
-    chosen = kind(checks.one_of(name if name in names() else name.lower(), names(), "strategy"))
+    try:
+        chosen = kind(checks.one_of(name if name in names() else name.lower(), names(), "strategy"))
+    except Invalid as error:
+        raise Invalid(f"{error} ({OWN})") from None
     with checks.about(name):
         checks.table(settings, [f.name for f in fields(chosen)], "setting")
     return chosen(**settings)

@@ -193,9 +193,7 @@ def _simulate(
             output_interval=experiment.interval,
         )
         times = table["time"]
-        if times[-1] < stop - 1e-6 * (
-            stop - times[0]
-        ):  # or an early end would make a small integral
+        if times[-1] < stop - 1e-6 * (stop - times[0]):  # which would make a small integral
             raise TrialFailed(f"the model stopped at {times[-1]:g}, before {stop:g}")
         columns = [table[name].astype(float) for name in experiment.outputs]
         outcome: Any = [

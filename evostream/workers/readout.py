@@ -33,12 +33,8 @@ def parse(line: str, objectives: int) -> Any:
         return from_json(line)
     if objectives == 1:
         return number(line)
-    return [
-        number(word)
-        for word in re.split(
-            r"\s*[;,]\s+|\s*;\s*|\s+" if re.search(r"[;\s]", line.strip()) else ",", line.strip()
-        )
-    ]
+    spaced = re.search(r"[;\s]", line := line.strip())
+    return list(map(number, re.split(r"\s*[;,]\s+|\s*;\s*|\s+" if spaced else ",", line)))
 
 
 def last_lines(file: Path, count: int) -> list[str]:

@@ -111,9 +111,8 @@ class Reporter:
         return value, extras
 
     def failure(self, trial: Trial, error: BaseException) -> str:
-        reason, retry = (
-            (str(error), error.retry) if isinstance(error, TrialFailed) else (wording(error), False)
-        )
+        reason = str(error) if isinstance(error, TrialFailed) else wording(error)
+        retry = isinstance(error, TrialFailed) and error.retry
         self._note(reason, error)
         try:
             self.source.fail(trial, reason, retry=retry)

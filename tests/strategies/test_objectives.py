@@ -84,4 +84,4 @@ def test_auto_gets_further_than_nsga2_where_the_way_to_the_front_is_rugged():
         return min(sum(trial.value) for trial in study.pareto_front)
 
     auto, nsga2 = (np.median([gap(name, seed) for seed in range(3)]) for name in ("auto", "nsga2"))
-    assert auto < nsga2
+    assert auto < 0.75 * nsga2

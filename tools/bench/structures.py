@@ -6,6 +6,7 @@ import numpy as np
 
 import evostream as evo
 from evostream.strategies import GP
+from examples import xor_network
 from tools.bench import table
 from tools.problems import parity, ripples
 
@@ -55,6 +56,14 @@ def training(method, seed):
     return study.best_value
 
 
+def xor(seeds):
+    table.header("XOR", "Method", "Succeeded", "Mean ms", "Over backpropagation")
+    times = xor_network.race(seeds)
+    for name, each in times.items():
+        ratio = table.ratio(np.mean(each) / np.mean(times["backpropagation"]))
+        table.row(name, f"{len(each)} of {seeds}", table.figure(np.mean(each)), ratio)
+
+
 def main(quick):
     seeds = range(1 if quick else 10)
     with Pool() as pool:
@@ -70,3 +79,4 @@ def main(quick):
         for method in list(TRAININGS)[-1 if quick else 0 :]:
             errors = pool.starmap(training, [(method, seed) for seed in seeds], 1)
             table.row(method, table.spread(errors, "{:.3f}".format))
+    xor(2 if quick else 40)

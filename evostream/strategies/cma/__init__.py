@@ -176,12 +176,10 @@ class Adaptation(Search):
             self.begin(fresh_start(rng, self.failures), self.cma.sigma or 0.2)
 
     def recommend(self) -> Array | None:
+        if self.generation == 1:
+            return None
         mean = self.distribution.gaussian.m
-        return (
-            self.distribution.likeliest(fold(mean) if self.n else mean)
-            if self.generation > 1
-            else None
-        )
+        return self.distribution.likeliest(fold(mean) if self.n else mean)
 
     def restarts(self) -> list[str]:
         reasons, self.reasons = self.reasons, []

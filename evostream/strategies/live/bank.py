@@ -20,9 +20,7 @@ DENSE = 16  # parameters, beyond which the Hessian is taken to be diagonal
 # These were fitted by a search over simulated plants. A filter is a place in each of the arrays.
 CURVATURES = np.array([1.5, 4.3, 15.0, 62.0, 530.0])  # at first, in deviations of the noise
 SLOPES = np.array([21.0, 28.0, 39.0, 57.0, 100.0])
-WANDERS = np.array(
-    [0.0, 6e-7, 3e-6, 1.5e-5, 7.5e-5]
-)  # the variance of the optimum's move in a trial
+WANDERS = np.array([0.0, 6e-7, 3e-6, 1.5e-5, 7.5e-5])  # the variance of the optimum's moves
 LEVEL_WANDERS = np.array([0.001, 0.003, 0.008, 0.023, 0.067])  # in variances of the noise
 FIRST_DRIFT, DRIFT_WANDER = 3e-5, 8e-4
 MISFIT_SLOPE, MISFIT_CURVE = 0.055, 0.0033  # what a move of the centre makes uncertain

@@ -33,9 +33,8 @@ class Flipping(Population):
                 return rng.random((count, self.problem.genome.size)), None
             self.order, self.gained = rng.permutation(code.length), False
         places, self.order = self.order[:count], self.order[count:].copy()
-        return code.decode(
-            code.encode(self.members.genes) ^ (np.arange(code.length) == places[:, None])
-        ), None
+        flips = np.arange(code.length) == places[:, None]
+        return code.decode(code.encode(self.members.genes) ^ flips), None
 
     def admit(self, rng: Generator, newcomers: Pool) -> None:
         self.gained |= bool(newcomers.scores.min() < self.members.scores.min(initial=FAILED))

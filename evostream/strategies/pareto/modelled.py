@@ -124,9 +124,8 @@ class Screening(Ranked):
             nearest = dominance.distances(child[None], known)[0].argsort(kind="stable")
             near = known[nearest[: rng.integers(8, len(known) + 1)]]
             mean = near.mean(axis=0)
-            sheet = np.linalg.svd(near - mean, full_matrices=False)[2][
-                : self.problem.objectives - 1
-            ]
+            axes = np.linalg.svd(near - mean, full_matrices=False)[2]
+            sheet = axes[: self.problem.objectives - 1]
             a, b = near[selection.indices(rng, len(near), 2)]
             along = (child - mean + 0.3 * (a - b)) @ sheet.T @ sheet
             child[:] = (mean + along + 0.4 * (a - b - (a - b) @ sheet.T @ sheet)).clip(0, 1)
