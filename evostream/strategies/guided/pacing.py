@@ -30,7 +30,7 @@ SURE, POOR = 0.45, 0.68
 """Bounds on the model's error, as a share of the spread that it predicts among offspring."""
 SCREENED = 16  # samples for each one that goes out
 SETTLED = 0.02  # the deviation across a valley, as a share of the ranges
-CROWD = 8  # trials out, from which some can be spared for the optimum's close surroundings
+CROWD = 8  # trials out, from which on some can be spared
 MAX_QUEUE = 512
 MAX_POINTS = 300  # in one fit, which then takes a few milliseconds
 
@@ -65,7 +65,7 @@ class Run(State):
         """
         genome = self.problem.genome
         n = genome.numbers.stop + int((genome.levels[genome.choices] - 1).sum())
-        spare = load if self._bold(load) and not self.poor else 3 * load
+        spare = load if self._bold(load) and not self.poor else 3 * load * self.caution
         return min(self.averaging * max(3 * (n + 1) * (n + 2) // 4 + 18, spare), MAX_POINTS)
 
     def _population(self, load: int) -> int:
@@ -199,7 +199,9 @@ class Run(State):
         self.distribution.gaussian.factor()
 
     def _refill(self, rng: Generator, model: Model, count: int, load: int) -> None:
-        each = max(2, min(SCREENED, MAX_QUEUE // count))
+        # Many workers on a rough cost get further as plain CMA-ES than by a poor model's picks.
+        blind = self.poor and self.caution > 1 and load >= CROWD
+        each = 1 if blind else max(2, min(SCREENED, MAX_QUEUE // count))
         samples = self._sample(rng, count * each)
         if self._bold(load):
             self._close_in(rng, model.optimum, samples.reshape(count, each, -1))
