@@ -91,7 +91,7 @@ class Engine(Books):
         return "recorded"
 
     def tell_many(
-        self, now: float, ids: Sequence[int], values: Sequence[Value], constraints: Sequence[Any]
+        self, now: float, ids: Sequence[int], values: Sequence[Any], constraints: Sequence[Any]
     ) -> list[Receipt]:
         """All or nothing."""
         distinct = set(ids)
@@ -102,6 +102,10 @@ class Engine(Books):
                 raise Invalid("the results in the batch have different numbers of constraints")
             for id, value, row in zip(ids, values, constraints):
                 self._is_repeat(self.history.record(id), value, row, None)
+        elif isinstance(values[0] if ids else None, float) and math.isfinite(sum(values)):
+            for id, value in zip(ids, values):  # there is nothing left for `tell` to check
+                self.told(now, id, value)
+            return ["recorded"] * len(ids)
         return [self.tell(now, id, value, row) for id, value, row in zip(ids, values, constraints)]
 
     def fail(self, now: float, id: int, reason: str, retry: bool, key: str | None) -> Receipt:

@@ -31,7 +31,7 @@ _ERRORS = {
 
 
 def pack(*message: Any) -> bytes:
-    return msgpack.packb(message, unicode_errors="replace")
+    return msgpack.packb(message, unicode_errors="replace", buf_size=1024)  # which grows as needed
 
 
 def failure(msgid: Any, error: Error) -> bytes:

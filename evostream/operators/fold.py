@@ -14,9 +14,11 @@ EDGE = 0.05
 def fold(x: Array) -> Array:
     """Returns `x` itself if none of it is near a bound."""
     # Indexing by argmin and argmax is far quicker than min and max.
-    if x.item(x.argmin()) >= EDGE and x.item(x.argmax()) <= 1 - EDGE:
+    lowest, highest = x.item(x.argmin()), x.item(x.argmax())
+    if lowest >= EDGE and highest <= 1 - EDGE:
         return x
-    x = reflect((x + EDGE) / (1 + 2 * EDGE)) * (1 + 2 * EDGE) - EDGE
+    if lowest < -EDGE or highest > 1 + EDGE:
+        x = reflect((x + EDGE) / (1 + 2 * EDGE)) * (1 + 2 * EDGE) - EDGE
     beyond = x - np.minimum(np.maximum(x, EDGE), 1 - EDGE)
     return x - beyond * np.abs(beyond) / (4 * EDGE)
 
