@@ -31,7 +31,8 @@ _ERRORS = {
 
 
 def pack(*message: Any) -> bytes:
-    return msgpack.packb(message, unicode_errors="replace", buf_size=1024)  # which grows as needed
+    # The buffer grows as needed. Making the usual 256 KiB takes longer than packing a message.
+    return msgpack.packb(message, unicode_errors="replace", buf_size=1024)  # type: ignore[call-arg]
 
 
 def failure(msgid: Any, error: Error) -> bytes:

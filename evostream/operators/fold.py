@@ -20,7 +20,8 @@ def fold(x: Array) -> Array:
     if lowest < -EDGE or highest > 1 + EDGE:
         x = reflect((x + EDGE) / (1 + 2 * EDGE)) * (1 + 2 * EDGE) - EDGE
     beyond = x - np.minimum(np.maximum(x, EDGE), 1 - EDGE)
-    return x - beyond * np.abs(beyond) / (4 * EDGE)
+    genes: Array = x - beyond * np.abs(beyond) / (4 * EDGE)
+    return genes
 
 
 def unfold(genes: Array) -> Array:
