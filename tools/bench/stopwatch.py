@@ -1,5 +1,6 @@
 """Timing a study's calls one by one."""
 
+import gc
 from collections import deque
 from time import perf_counter
 
@@ -17,6 +18,7 @@ def ripples(x):
 class Stopwatch:
     def __init__(self):
         self.calls = []
+        gc.collect()  # or some call would pay for the last study's remains
 
     def time(self, call, *arguments):
         began = perf_counter()
