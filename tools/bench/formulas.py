@@ -134,7 +134,7 @@ def deap(task, seed, size):
             members = [members[-1], *children]
 
 
-ENTRANTS = {"`fit`": (ours,), "gplearn": (gplearn, 500), "DEAP": (deap, 200)}
+ENTRANTS = {"`fit`": (ours,), "gplearn": (gplearn, 1500), "DEAP": (deap, 70)}
 
 
 def seconds(law, entrant, seed):
