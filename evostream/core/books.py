@@ -60,11 +60,8 @@ class Books:
         self.retries: dict[int, int] = {}
         self.queue: deque[bytes] = deque([origin.start] if origin.start else [])
         """Points that go out before the strategy's."""
-        self.front, self.leases, self.keys = (
-            new_front(len(self.signs)),
-            Leases(),
-            Keys(self.pending),
-        )
+        self.front = new_front(len(self.signs))
+        self.leases, self.keys = Leases(), Keys(self.pending)
         self.halted, self.on_hold, self.method = False, False, origin.method
         self.finished: str | None = None
         self.changes: dict[str, Any] = {}

@@ -55,12 +55,8 @@ def fit(
     best = best.pruned().trained(x[:POLISHED], y[:POLISHED], 1000, rule="rprop", rate=1e-3)
 
     # The scales of the data go into the first and the last weights.
-    weights, biases, inputs, outputs = (
-        best.weights.copy(),
-        best.biases.copy(),
-        len(x_mean),
-        len(y_mean),
-    )
+    weights, biases = best.weights.copy(), best.biases.copy()
+    inputs, outputs = len(x_mean), len(y_mean)
     weights[:, :inputs] /= x_unit
     biases -= weights[:, :inputs] @ x_mean
     weights[-outputs:] *= y_unit[:, None]

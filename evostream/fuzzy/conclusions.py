@@ -72,11 +72,8 @@ class Output:
         slopes = [params[:-1] for params in terms] if any(len(p) > 1 for p in terms) else None
         roots = [(place, 1 / clause.power) for place, clause in said]
         plain = len(said) == count and all(root == 1 for _, root in roots)
-        default, average, pick = (
-            self._variable.default,
-            self._system.defuzzifier == "wtaver",
-            m.pick,
-        )
+        default, pick = self._variable.default, m.pick
+        average = self._system.defuzzifier == "wtaver"
 
         def conclude(xs: Sequence[Number], strengths: list[Number]) -> Number:
             if not plain:

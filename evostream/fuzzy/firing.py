@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, pairwise
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from evostream.fuzzy import shapes
@@ -85,7 +85,7 @@ class Cells:
     def _cell(self, variable: int, cell: int) -> tuple[dict[Clause, Unary], int, int]:
         """The clauses' degrees in it, and the rules whose clause is zero there, and is not."""
         inputs, bounds = self._system.inputs, [-2 * LARGEST, *self.edges[variable], 2 * LARGEST]
-        ((first, after),) = pairwise(bounds[cell : cell + 2])
+        first, after = bounds[cell : cell + 2]
         last = math.nextafter(after, -math.inf)
         degrees: dict[Clause, Unary] = {}
         dead = alive = 0

@@ -67,10 +67,8 @@ def text(system: System) -> str:
             lines += _section(f"{role}{number}", variable)
     lines.append("[Rules]")
     for rule in system._rules:
-        ifs, thens = (
-            _indices(rule.conditions, len(inputs)),
-            _indices(rule.conclusions, len(outputs)),
-        )
+        ifs = _indices(rule.conditions, len(inputs))
+        thens = _indices(rule.conclusions, len(outputs))
         lines.append(f"{ifs}, {thens} ({_numbers([rule.weight])}) : {1 + rule.any}")
     return "\n".join(lines) + "\n"
 

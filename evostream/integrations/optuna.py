@@ -79,12 +79,8 @@ class Sampler(optuna.samplers.BaseSampler):
                 space = {name: _parameter(each) for name, each in search_space.items()}
                 direction = [each.name.lower() for each in study.directions]
                 self._study = Study(space, direction=direction, **self._keywords)
-                self._space, self._asked, self._open, self._next = (
-                    search_space,
-                    dict[int, Any](),
-                    list[int](),
-                    0,
-                )
+                self._space, self._next = search_space, 0
+                self._asked, self._open = dict[int, Any](), list[int]()
             trials = study.get_trials(deepcopy=False)
             numbers, self._next = [*self._open, *range(self._next, len(trials))], len(trials)
             self._open = [number for number in numbers if not trials[number].state.is_finished()]

@@ -172,10 +172,8 @@ class Net(Model):
 
         given = {"rule": rule, "rate": rate, "momentum": momentum}
         habits = self.traits | {key: value for key, value in given.items() if value is not None}
-        epochs, tolerance = (
-            checks.whole(epochs, "epochs", 0),
-            checks.finite(tolerance, "tolerance", 0),
-        )
+        epochs = checks.whole(epochs, "epochs", 0)
+        tolerance = checks.finite(tolerance, "tolerance", 0)
         return train(self, *examples(x, y), epochs, habits, tolerance)
 
     @cached_property

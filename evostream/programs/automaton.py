@@ -44,10 +44,8 @@ class Automaton(Model):
                 for row in listed(rows, name, states, states)
             ]
 
-        self.moves, self.says = (
-            table(moves, "moves", states),
-            table(says, "says", len(self.outputs)),
-        )
+        self.moves = table(moves, "moves", states)
+        self.says = table(says, "says", len(self.outputs))
 
     @classmethod
     def from_plain(cls, plain: Any) -> Automaton:

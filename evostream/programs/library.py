@@ -65,10 +65,8 @@ class Library:
             trees += [
                 (chosen[k][0], *(trees[part] for part in chosen[k][1])) for k in kept.tolist()
             ]
-            values, curved = (
-                np.vstack((values, made[firsts[kept]])),
-                np.append(curved, bends[kept] > 0),
-            )
+            values = np.vstack((values, made[firsts[kept]]))
+            curved = np.append(curved, bends[kept] > 0)
             sizes = np.append(sizes, np.full(len(kept), size))
         inverse = np.flatnonzero((np.abs(values).min(axis=1) > 1e-50) & ("div" in functions))[1:]
         self._trees = trees + [("div", 1.0, trees[k]) for k in inverse.tolist()]

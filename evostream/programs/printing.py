@@ -50,13 +50,9 @@ def text(tree: Tree, defined: Mapping[str, str]) -> str:
         above = [factor(base, power) for base, power in product if power > 0]
         below = [factor(base, -power) for base, power in product if power < 0]
         top = "*".join([number(amount)] * (amount != 1 or not above) + above)
-        return (
-            top
-            if not below
-            else f"{top}/{below[0]}"
-            if len(below) == 1
-            else f"{top}/({'*'.join(below)})"
-        )
+        if not below:
+            return top
+        return f"{top}/{below[0]}" if len(below) == 1 else f"{top}/({'*'.join(below)})"
 
     with np.errstate(all="ignore"):
         terms = algebra.in_order(algebra.collect(tree))
