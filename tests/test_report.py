@@ -26,10 +26,8 @@ def page(need):
     need(shutil.which("chromium"), "chromium is not installed")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab, errors = (
-            browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page(),
-            [],
-        )
+        tab = browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
+        errors = []
         tab.on("console", lambda message: message.type == "error" and errors.append(message.text))
         for event in ("pageerror", "dialog"):
             tab.on(event, lambda error: errors.append(error))
@@ -85,6 +83,8 @@ def test_a_report_needs_no_network_and_keeps_users_text_as_text(page):
     for words in (MARKUP, "<b>x</b>", "<i>a</i>", "<u>f", "<a href='x'>w</a>", "Pareto front"):
         expect(page.locator("#tables" if words == MARKUP else "#charts")).to_contain_text(words)
     assert len(requests) == 1 and page.locator("img, #charts a[href]").count() == 0
+    buttons = {each.get_attribute("data-title") for each in page.locator(".modebar-btn").all()}
+    assert len(buttons) == 4 and not any("Share" in title for title in buttons)  # it would upload
 
 
 def test_a_long_study_is_sampled_but_keeps_its_best_trials():
