@@ -6,6 +6,7 @@ import csv
 import io
 import re
 from collections import defaultdict
+from functools import cached_property
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -59,6 +60,7 @@ class Header:
     def _find(self, title: str) -> list[int]:
         return self._exact.get(title) or self._loose.get(columns.key(title), [])
 
+    @cached_property
     def places(self) -> dict[str, int]:
         """By title, for the columns that a study knows. Refuses any that are in doubt."""
         places = {}
@@ -71,7 +73,7 @@ class Header:
         return places
 
     def ignored(self) -> list[str]:
-        used = set(self.places().values())
+        used = set(self.places.values())
         ignored = [cell for place, cell in enumerate(self.cells) if cell and place not in used]
         if stray := [cell for cell in ignored if re.match("constraint", columns.key(cell))]:
             raise Invalid(

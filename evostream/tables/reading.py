@@ -23,7 +23,7 @@ class Table:
 
     def __init__(self, text: str, info: dict[str, Any]) -> None:
         head, top, separator = header.find(text, info)
-        self.head, self._places, self.ignored = head, head.places(), head.ignored()
+        self.head, self.ignored = head, head.ignored()
         self._names = info["direction"] if isinstance(info["direction"], dict) else None
         reader = header.split(text, separator, strict=True)
         try:
@@ -37,20 +37,18 @@ class Table:
         parameters = Space(info["space"]).parameters
         reals = [name for name, p in parameters.items() if p.kind in ("float", "vector")]
         numeric = [*(title for name in reals for title in head.params[name]), *head.values]
-        places = [
-            self._places[title] for title in (*numeric, *head.limits) if title in self._places
-        ]
+        places = [head.places[title] for title in (*numeric, *head.limits) if title in head.places]
         numbers = (row[k].strip() for _, row in self.rows for k in places if k < len(row))
         self._cells = Cells(numbers, separator)
         self._readers = {
             name: self._cells.reader(parameter)
             for name, parameter in parameters.items()
-            if head.params[name][0] in self._places
+            if head.params[name][0] in head.places
         }
 
     def result(self, number: int, row: list[str]) -> dict[str, Any] | None:
         """None for a row that has no result."""
-        head, places, cells = self.head, self._places, self._cells
+        head, places, cells = self.head, self.head.places, self._cells
         if "".join(row[len(head.cells) :]).strip():
             raise Invalid(f"row {number} has more cells than the header; is there a decimal comma?")
         row = row + [""] * (len(head.cells) - len(row))
